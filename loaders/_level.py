@@ -1,0 +1,60 @@
+"""The format-neutral level: plain data that every reader makes and the core consumes."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from loaders._errors import Location, Problem
+
+_NO_FILE = Location("<level>")
+
+
+@dataclass(frozen=True, slots=True)
+class Box:
+    """An upright rectangle, in pixels."""
+
+    width: int
+    height: int
+
+
+@dataclass(frozen=True, slots=True)
+class Entity:
+    """One thing in a level, with its upper-left corner at `x`, `y` in pixels.
+
+    `properties` holds JSON values. `location` is where a file defined it, and is not compared.
+    """
+
+    kind: str
+    x: int
+    y: int
+    shape: Box | None = None
+    properties: Mapping[str, Any] = field(default_factory=dict, hash=False)
+    location: Location = field(default=_NO_FILE, compare=False, repr=False)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Level:
+    """Entities on an area of `width` by `height` pixels, and the game that gives them meaning.
+
+    `format` names the format that the level first came from. `metadata` holds JSON values.
+    `warnings` and `location` describe one reading of a file: they are neither compared nor saved.
+    """
+
+    format: str = "json"
+    game: str = "sandbox"
+    width: int
+    height: int
+    tick_ms: int = 10
+    entities: tuple[Entity, ...] = field(default=(), repr=False)
+    metadata: Mapping[str, Any] = field(default_factory=dict, hash=False)
+    warnings: tuple[Problem, ...] = field(default=(), compare=False)
+    location: Location = field(default=_NO_FILE, compare=False)
+
+    def __post_init__(self) -> None:
+        # A caller's list would stay mutable, and would not equal the tuple that is loaded back.
+        object.__setattr__(self, "entities", tuple(self.entities))
+
+    def kinds(self) -> dict[str, int]:
+        """Count the entities of each kind, in order of first appearance."""
+        return dict(Counter(entity.kind for entity in self.entities))
