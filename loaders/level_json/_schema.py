@@ -1,0 +1,89 @@
+"""What a Level JSON file may hold. The same check guards reading and writing."""
+
+from typing import Any
+
+from loaders._errors import quoted, suggest
+from loaders._limits import MAX_ENTITIES, MAX_PIXELS
+from loaders.level_json._values import (
+    BadValueError,
+    Steps,
+    require_integer,
+    require_keys,
+    require_name,
+    require_object,
+    require_plain,
+    wrong_value,
+)
+
+VERSION = 1
+MAX_TICK_MS = 1_000_000
+
+
+def check_level(value: object) -> None:
+    """Raise BadValueError unless `value` is a level of this version."""
+    level = require_object(value, ())
+    # First, because a newer file's new keys are not what is wrong with it.
+    _check_version(level)
+    required = ("version", "width", "height")
+    require_keys(level, (), required, ("format", "game", "tick_ms", "metadata", "entities"))
+    _check_size(level, ())
+    for key in ("format", "game"):
+        if key in level:
+            require_name(level[key], (key,))
+    if "tick_ms" in level:
+        require_integer(level["tick_ms"], ("tick_ms",), 1, MAX_TICK_MS)
+    _check_free_object(level.get("metadata", {}), ("metadata",))
+    _check_entities(level.get("entities", []), ("entities",))
+
+
+def _check_version(level: dict[str, Any]) -> None:
+    if "version" not in level:
+        message = "not Level JSON: there is no 'version'"
+        raise BadValueError((), message, f'if it is a level, add "version": {VERSION}')
+    version = level["version"]
+    if type(version) is not int or not 1 <= version < 2**63:
+        raise wrong_value(version, ("version",), f"the integer {VERSION}")
+    if version > VERSION:
+        message = f"this is Level JSON version {version}, newer than version {VERSION}"
+        raise BadValueError(("version",), message, "upgrade centitick to read it")
+
+
+def _check_entities(entities: object, steps: Steps) -> None:
+    if not isinstance(entities, list):
+        raise wrong_value(entities, steps, "a list")
+    if len(entities) > MAX_ENTITIES:
+        message = f"too many entities: the limit is {MAX_ENTITIES:,}"
+        raise BadValueError(steps, message, "split the level")
+    for index, entity in enumerate(entities):
+        _check_entity(entity, (*steps, index))
+
+
+def _check_entity(value: object, steps: Steps) -> None:
+    entity = require_object(value, steps)
+    require_keys(entity, steps, ("kind", "x", "y"), ("shape", "properties"))
+    require_name(entity["kind"], (*steps, "kind"))
+    for axis in ("x", "y"):
+        require_integer(entity[axis], (*steps, axis), -MAX_PIXELS, MAX_PIXELS)
+    if entity.get("shape") is not None:
+        _check_shape(entity["shape"], (*steps, "shape"))
+    _check_free_object(entity.get("properties", {}), (*steps, "properties"))
+
+
+def _check_shape(value: object, steps: Steps) -> None:
+    shape = require_object(value, steps)
+    # The type comes first, because it says which keys belong.
+    if isinstance(name := shape.get("type"), str) and name != "box":
+        message = f"unknown shape type {quoted(name)}"
+        raise BadValueError((*steps, "type"), message, suggest(name, ["box"]))
+    require_keys(shape, steps, ("type", "width", "height"))
+    require_name(shape["type"], (*steps, "type"))
+    _check_size(shape, steps)
+
+
+def _check_size(members: dict[str, Any], steps: Steps) -> None:
+    for key in ("width", "height"):
+        require_integer(members[key], (*steps, key), 1, MAX_PIXELS)
+
+
+def _check_free_object(value: object, steps: Steps) -> None:
+    require_plain(require_object(value, steps), steps)

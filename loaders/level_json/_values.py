@@ -1,0 +1,123 @@
+"""Checks of single JSON values, which know a value's path but not its place in any file."""
+
+import json
+import math
+from collections.abc import Collection
+from typing import Any, TypeAlias
+
+from loaders._errors import quoted, suggest
+from loaders._limits import is_integer
+
+# The keys and indices that lead from the top of a file to a value.
+Steps: TypeAlias = tuple[str | int, ...]
+
+MAX_DEPTH = 64
+TOO_DEEP = f"lists and objects are nested more than {MAX_DEPTH} deep"
+TOO_LONG = "an integer must fit in 64 bits"
+
+
+class BadValueError(Exception):
+    """The value at `steps` is wrong. `at_key` blames its key instead."""
+
+    def __init__(
+        self, steps: Steps, message: str, remedy: str | None = None, *, at_key: bool = False
+    ) -> None:
+        super().__init__(message)
+        self.steps = steps
+        self.message = message
+        self.remedy = remedy
+        self.at_key = at_key
+
+
+class ObjectWithRepeat(dict[str, Any]):
+    """An object in which the file gave the key `repeated` more than once."""
+
+    repeated: str
+
+
+def require_object(value: object, steps: Steps) -> dict[str, Any]:
+    if isinstance(value, ObjectWithRepeat):
+        message = f"the key {quoted(value.repeated)} is given twice"
+        raise BadValueError((*steps, value.repeated), message, "keep one", at_key=True)
+    if not isinstance(value, dict):
+        raise wrong_value(value, steps, "an object")
+    return value
+
+
+def require_keys(
+    members: dict[str, Any], steps: Steps, required: Collection[str], optional: Collection[str] = ()
+) -> None:
+    for key in members:
+        if key not in required and key not in optional:
+            remedy = suggest(key, [*required, *optional])
+            raise BadValueError((*steps, key), f"unknown key {quoted(key)}", remedy, at_key=True)
+    for key in required:
+        if key not in members:
+            raise BadValueError(steps, f"{_name(steps)} has no {key!r}", "add it")
+
+
+def require_integer(value: Any, steps: Steps, lowest: int, highest: int) -> None:
+    if not is_integer(value, lowest, highest):
+        raise wrong_value(value, steps, f"an integer from {lowest:,} to {highest:,}")
+
+
+def require_name(value: object, steps: Steps) -> None:
+    if not (isinstance(value, str) and value and value.isprintable()):
+        raise wrong_value(value, steps, "a name in double quotes")
+
+
+def require_plain(value: object, steps: Steps) -> None:
+    """Demand a value that JSON writes and reads back unchanged, here and in other programs."""
+    if isinstance(value, dict | list):
+        _require_plain_children(value, steps)
+    elif isinstance(value, str):
+        _require_text(value, steps)
+    elif isinstance(value, int):
+        if not -(2**63) <= value < 2**63:
+            raise BadValueError(steps, TOO_LONG, "write it as a string")
+    elif value is not None and not (isinstance(value, float) and math.isfinite(value)):
+        raise wrong_value(value, steps, "a finite number, string, boolean, null, list or object")
+
+
+def wrong_value(value: object, steps: Steps, expected: str) -> BadValueError:
+    return BadValueError(steps, f"{_name(steps)} must be {expected}, not {_describe(value)}")
+
+
+def _require_plain_children(value: dict[Any, Any] | list[Any], steps: Steps) -> None:
+    if len(steps) >= MAX_DEPTH:
+        raise BadValueError(steps, TOO_DEEP, "flatten them")
+    if isinstance(value, list):
+        for index, item in enumerate(value):
+            require_plain(item, (*steps, index))
+        return
+    for key, member in require_object(value, steps).items():
+        if not isinstance(key, str):
+            raise wrong_value(key, steps, "keyed by strings")
+        _require_text(key, steps)
+        require_plain(member, (*steps, key))
+
+
+def _require_text(text: str, steps: Steps) -> None:
+    try:
+        text.encode()
+    except UnicodeEncodeError:
+        raise BadValueError(steps, f"{quoted(text)} holds half of a surrogate pair") from None
+
+
+def _name(steps: Steps) -> str:
+    if not steps:
+        return "the level"
+    last = steps[-1]
+    return f"item {last} of {_name(steps[:-1])}" if isinstance(last, int) else quoted(last)
+
+
+def _describe(value: object) -> str:
+    if isinstance(value, str):
+        return f"the string {quoted(value)}"
+    if isinstance(value, dict):
+        return "an object"
+    if isinstance(value, int) and value.bit_length() > 64:
+        return "an integer of more than 64 bits"
+    if value is None or isinstance(value, int | float):
+        return json.dumps(value)
+    return f"a {type(value).__name__}"
