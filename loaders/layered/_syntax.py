@@ -6,7 +6,7 @@ from itertools import islice
 from typing import NamedTuple, TypeAlias
 
 from loaders._errors import LevelError, Location, Problem, quoted
-from loaders._limits import check_limit
+from loaders._limits import MAX_ENTITIES, check_limit
 from loaders._text import split_lines
 from loaders.layered._sections import INTEGER, SEPARATOR, WORD, Section, first_text, split_sections
 
@@ -50,6 +50,9 @@ class Syntax:
 
 def parse(text: str, file: str) -> Syntax:
     """Check the syntax of a map. Indices are not looked up."""
+    # Nearly each of these becomes an entity, and counting is far quicker than reading them.
+    words = text.split()
+    check_limit(len(words) - words.count("0"), MAX_ENTITIES, "words other than 0", Location(file))
     lines = split_lines(text)
     warnings: list[Problem] = []
     # Besides the content layers there are the size and the ground; one more proves an excess.

@@ -19,10 +19,11 @@ _STRING_BRACKET_OR_LONG_INTEGER = re.compile(
     r'"(?:[^"\\]++|\\.)*+"|(?P<open>[\[{])|(?P<close>[\]}])|(?P<long>[0-9]{100})'
 )
 _REMEDY_BY_CHARACTER = {
-    **dict.fromkeys("'`\u2018\u2019\u201c\u201d\u201e", 'use straight double quotes (")'),
+    **dict.fromkeys("'\u2018\u2019\u201c\u201d\u201e", 'use straight double quotes (")'),
     **dict.fromkeys("/#", 'JSON has no comments, so put notes in "metadata"'),
     **dict.fromkeys(",]}", "look for a comma too many, or a missing value or bracket"),
     **dict.fromkeys("\xa0\u200b\ufeff", "delete the invisible character here"),
+    "`": "remove the backticks",
     "": "the file ends too early",
 }
 _read_value = json.JSONDecoder().raw_decode
