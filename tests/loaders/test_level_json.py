@@ -1,0 +1,139 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import loaders
+from loaders import Box, Entity, Level, Location
+from loaders.level_json import LevelDocument
+
+TEXT = """\
+{
+  "version": 1, "width": 64, "height": 48,
+  "game": "maze",
+  "entities": [
+    {"kind": "mark", "x": 1, "y": -2},
+    {"kind": "rock", "x": 3, "y": 4, "shape": {"type": "box", "width": 5, "height": 6},
+     "properties": {"tags": ["]", {"a": 1}]}}
+  ]
+}
+"""
+
+json_values = st.recursive(
+    st.none()
+    | st.booleans()
+    | st.integers(-(2**63), 2**63 - 1)
+    | st.floats(allow_nan=False, allow_infinity=False)
+    | st.text(),
+    lambda values: st.lists(values) | st.dictionaries(st.text(), values),
+    max_leaves=5,
+)
+json_objects = st.dictionaries(st.text(), json_values, max_size=3)
+names = st.text("ab_é ", min_size=1)
+coordinates = st.integers(-(10**8), 10**8)
+sizes = st.integers(1, 10**8)
+shapes = st.none() | st.builds(Box, sizes, sizes)
+entities = st.builds(Entity, names, coordinates, coordinates, shapes, json_objects)
+levels = st.builds(
+    Level,
+    format=names,
+    game=names,
+    width=sizes,
+    height=sizes,
+    tick_ms=st.integers(1, 1000),
+    entities=st.lists(entities, max_size=3),
+    metadata=json_objects,
+)
+
+
+def load(text):
+    return LevelDocument(text, "test.json").to_level()
+
+
+def test_a_level_written_by_hand():
+    rock = Entity("rock", 3, 4, Box(5, 6), {"tags": ["]", {"a": 1}]})
+    expected = Level(game="maze", width=64, height=48, entities=(Entity("mark", 1, -2), rock))
+    assert load(TEXT) == expected
+
+
+def test_defaults():
+    level = load('{"version": 1, "width": 2, "height": 3}')
+    assert (level.format, level.game, level.tick_ms, level.entities) == ("json", "sandbox", 10, ())
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
+def test_the_game_and_each_entity_know_their_place(line_end):
+    level = load(TEXT.replace("\n", line_end))
+    places = [str(thing.location) for thing in (level, *level.entities)]
+    assert places == ["test.json:3:3", "test.json:5:5", "test.json:6:5"]
+
+
+@given(levels)
+def test_any_level_comes_back_equal_with_one_entity_a_line(level):
+    text = LevelDocument.from_level(level).to_text()
+    back = load(text)
+    assert back == level
+    assert [entity.location.line for entity in back.entities] == [
+        10 + index for index in range(len(level.entities))
+    ]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "line", "column", "cause"),
+    [
+        ('"version": 1', '"version": 2, "new": 0', 2, 14, "version 2, newer than version 1"),
+        ('"version": 1', '"version": "1"', 2, 14, "must be the integer 1"),
+        ('"version": 1, ', "", 1, 1, "no 'version'"),
+        ('"game"', '"Game"', 3, 3, "did you mean 'game'?"),
+        ('"maze"', '"maze", "width": 9', 3, 19, "'width' is given twice"),
+        ('"a": 1', '"a": 1, "a": 2', 7, 44, "'a' is given twice"),
+        ('"maze"', '""', 3, 11, "must be a name"),
+        ('"maze"', '"maze", "tick_ms": 0', 3, 30, "from 1 to"),
+        ('"maze"', '"maze", "metadata": []', 3, 31, "must be an object, not a list"),
+        ('"x": 1', '"x": 1.5', 5, 27, "not 1.5"),
+        ('"x": 1', '"x": true', 5, 27, "not true"),
+        ('"x": 1', '"x": "1"', 5, 27, "not the string '1'"),
+        ('"x": 1', '"x": 100000001', 5, 27, "to 100,000,000"),
+        ('"x": 1, ', "", 5, 5, "item 0 of 'entities' has no 'x'"),
+        ('"y": 4', '"y": 4, "velocity": [1, 0]', 6, 38, "unknown key 'velocity'"),
+        ('"box"', '"ball"', 6, 56, "unknown shape type 'ball'"),
+        ('"type": "box", ', "", 6, 47, "'shape' has no 'type'"),
+        ('"width": 5', '"width": 0', 6, 72, "from 1 to"),
+        ('"a": 1', '"a": NaN', 7, 41, "not NaN"),
+        ('"a": 1', '"a": 1e999', 7, 41, "not Infinity"),
+        ('"a": 1', '"a": "\\ud800"', 7, 41, "surrogate"),
+        ('"a": 1', '"a": 9223372036854775808', 7, 41, "64 bits"),
+        pytest.param('"a": 1', '"a": ' + "9" * 9000, 7, 41, "64 bits", id="long integer"),
+        pytest.param('"a": 1', '"a": ' + "[" * 99 + "]" * 99, 7, 99, "64 deep", id="deep"),
+        pytest.param('"a": 1', '"a": ' + "[" * 10**6, 7, 99, "64 deep", id="very deep"),
+        ('"maze"', "\u201cmaze\u201d", 3, 11, "straight double quotes"),
+        ('"game"', '// note\n"game"', 3, 3, "no comments"),
+        ('"maze",', '"maze",,', 3, 18, "comma too many"),
+        pytest.param(TEXT, "", 1, 1, "ends too early", id="empty"),
+        pytest.param(TEXT, " []", 1, 2, "the level must be an object", id="list"),
+    ],
+)
+def test_faults_have_a_place(refusal, old, new, line, column, cause):
+    assert old in TEXT
+    error = refusal(load, TEXT.replace(old, new, 1))
+    assert (error.file, error.line, error.column) == ("test.json", line, column)
+    assert cause in str(error)
+
+
+@pytest.mark.parametrize(("items", "cause"), [(500_000, "entities"), (10**7, "commas")])
+def test_too_many_values_are_refused(refusal, items, cause):
+    text = TEXT.replace('"entities": [', '"entities": [' + "0," * items)
+    assert f"too many {cause}" in refusal(load, text).message
+
+
+@pytest.mark.parametrize("value", [(1, 2), {1: 2}, float("nan"), b"bytes", 10**5000], ids=type)
+def test_what_would_not_load_back_equal_is_not_saved(tmp_path, refusal, value):
+    entity = Entity("rock", 0, 0, None, {"odd": value}, Location("source.brd", 4, 2))
+    error = refusal(loaders.save, Level(width=1, height=1, entities=(entity,)), tmp_path / "a.json")
+    assert str(error).startswith("source.brd:4:2: cannot save entity 0")
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_a_document_takes_another_level():
+    document = LevelDocument(TEXT)
+    document.set_level(loaders.load("wall"))
+    assert document.to_level() == loaders.load("wall")

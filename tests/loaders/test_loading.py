@@ -1,0 +1,178 @@
+import codecs
+import os
+import shutil
+import stat
+
+import pytest
+
+import loaders
+
+SAVED_FORMS = {
+    "crlf": lambda data: data.replace(b"\n", b"\r\n"),
+    "cr": lambda data: data.replace(b"\n", b"\r"),
+    "bom": lambda data: codecs.BOM_UTF8 + data,
+    "trailing blanks": lambda data: data.replace(b"\n", b" \t\n"),
+    "indented": lambda data: b"  " + data.replace(b"\n", b"\n  "),
+    "tabs": lambda data: data.replace(b" ", b"\t"),
+    "no final newline": bytes.rstrip,
+    "blank lines around": lambda data: b"\n\n" + data + b"\n\n",
+}
+
+
+def test_bundled_levels_load_without_warnings():
+    levels = {name: loaders.load(name) for name in loaders.bundled()}
+    games = {name: level.game for name, level in levels.items()}
+    assert games == {
+        "cellar": "layered",
+        "fortress": "breakout",
+        "pinball": "sandbox",
+        "wall": "breakout",
+    }
+    assert levels["fortress"].kinds()["brick"] == 108
+    for level in [*levels.values(), loaders.load("cellar", role="ghost")]:
+        assert level.warnings == ()
+
+
+def test_an_existing_path_wins_over_a_bundled_name(tmp_path, monkeypatch):
+    shutil.copytree(loaders.read("cellar").path.parent, tmp_path / "wall")
+    monkeypatch.chdir(tmp_path)
+    assert loaders.load("wall").format == "layered"
+
+
+@pytest.mark.parametrize("form", SAVED_FORMS)
+def test_ordinary_forms_load_the_same_and_save_byte_for_byte(sample, form):
+    clean = loaders.load(sample)
+    data = SAVED_FORMS[form](sample.read_bytes())
+    sample.write_bytes(data)
+    level = loaders.load(sample)
+    assert (level, level.warnings) == (clean, ())
+    loaders.read(sample).save(sample)
+    assert sample.read_bytes() == data
+
+
+def test_names_may_have_accents_and_capitals(sample):
+    clean = loaders.load(sample)
+    assert (
+        loaders.load(sample.rename(sample.with_name(f"château 2{sample.suffix.upper()}"))) == clean
+    )
+
+
+@pytest.mark.parametrize(
+    ("name", "cause"),
+    [
+        ("gone.brd", "no such file"),
+        ("pinbal", "did you mean 'pinball'?"),
+        ("", "no such file or bundled level"),
+        ("notes.txt", "unknown extension '.txt'"),
+        ("notes.txt/a.brd", "no such file"),
+        ("empty", "this folder is not a level"),
+        ("a\0.brd", "no such file"),
+        ("a" * 5000, "file"),
+    ],
+    ids=lambda value: ascii(value[:20]),
+)
+def test_sources_that_are_not_levels(tmp_path, monkeypatch, refusal, name, cause):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "notes.txt").write_text("hello")
+    (tmp_path / "empty").mkdir()
+    error = refusal(loaders.load, name)
+    assert error.file == name
+    assert cause in str(error)
+
+
+@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="needs named pipes")
+def test_a_pipe_is_neither_read_nor_replaced(tmp_path, refusal):
+    pipe = tmp_path / "pipe.json"
+    os.mkfifo(pipe)
+    assert "regular file" in refusal(loaders.load, pipe).message
+    assert "regular file" in refusal(loaders.convert, "wall", pipe).message
+
+
+@pytest.mark.parametrize("start", [b"", codecs.BOM_UTF8])
+def test_bytes_that_are_not_utf8_are_located(sample, refusal, start):
+    sample.write_bytes(start + b"one\r\ntwo\r\n\xc3\xa9t\xe9\r\n")
+    error = refusal(loaders.load, sample)
+    assert (error.line, error.column, error.message) == (3, 3, "byte 0xE9 is not UTF-8")
+
+
+def test_a_huge_file_is_refused(sample, refusal):
+    os.truncate(sample, 65 << 20)
+    assert "too large" in refusal(loaders.load, sample).message
+
+
+def test_an_option_of_another_format_is_refused(refusal):
+    assert "brd format has no option 'role'" in str(refusal(loaders.load, "wall", role="ghost"))
+    assert "no option 'role'" in str(refusal(loaders.read, "wall", role="ghost"))
+    assert "it takes none" in str(refusal(loaders.load, "pinball", size=(1, 1)))
+    assert loaders.load("wall", size=None) == loaders.load("wall")
+
+
+def test_reload_reads_the_file_again(sample, refusal):
+    document = loaders.read(sample)
+    text = document.to_text() + "\n"
+    sample.write_text(text)
+    assert document.reload() is document
+    assert document.to_text() == text
+    sample.write_text("broken")
+    assert refusal(document.reload).file == str(sample)
+    assert document.to_text() == text
+
+
+def test_levels_from_one_document_share_no_properties(sample):
+    document = loaders.read(sample)
+    for entity in document.to_level().entities:
+        entity.properties.get("velocity", []).append(1)
+    velocities = [entity.properties.get("velocity") for entity in document.to_level().entities]
+    assert {len(velocity) for velocity in velocities if velocity} == {2}
+
+
+def test_convert_to_json_and_to_the_same_format(sample, tmp_path):
+    level = loaders.convert(sample, tmp_path / "out.json")
+    assert loaders.load(tmp_path / "out.json") == level == loaders.load(sample)
+    copy = sample.with_stem("copy")
+    loaders.convert(sample, copy)
+    assert copy.read_bytes() == sample.read_bytes()
+
+
+def test_convert_passes_options_on(tmp_path):
+    loaders.convert("wall", tmp_path / "wide.json", size=(640, 480))
+    loaders.convert("cellar", tmp_path / "ghost.json", role="ghost")
+    assert loaders.load(tmp_path / "wide.json").width == 640
+    assert loaders.load(tmp_path / "ghost.json").metadata["role"] == "ghost"
+
+
+@pytest.mark.parametrize(
+    ("source", "target"), [("wall", "a.ghost"), ("pinball", "a.brd"), ("cellar", "a")]
+)
+def test_other_conversions_are_refused(tmp_path, refusal, source, target):
+    assert "converts only to" in refusal(loaders.convert, source, tmp_path / target).message
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_save_wants_a_json_name_in_a_folder_that_exists(tmp_path, refusal):
+    level = loaders.load("wall")
+    assert ".json" in refusal(loaders.save, level, tmp_path / "wall.brd").remedy
+    assert "cannot write" in refusal(loaders.save, level, tmp_path / "no" / "wall.json").message
+
+
+def test_a_failed_write_leaves_the_old_file(sample, monkeypatch, refusal):
+    def fail(descriptor):
+        raise OSError(28, "No space left on device")
+
+    old = sample.read_bytes()
+    monkeypatch.setattr(os, "fsync", fail)
+    assert "No space left" in refusal(loaders.read("fortress").save, sample).message
+    assert sample.read_bytes() == old
+    assert list(sample.parent.iterdir()) == [sample]
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs POSIX permissions and links")
+def test_saving_keeps_permissions_and_links(tmp_path):
+    file, link = tmp_path / "file.json", tmp_path / "link.json"
+    file.touch()
+    file.chmod(0o640)
+    link.symlink_to(file)
+    loaders.save(loaders.load("wall"), link)
+    assert link.is_symlink()
+    assert stat.S_IMODE(file.stat().st_mode) == 0o640
+    assert loaders.load(file) == loaders.load("wall")
