@@ -1,0 +1,19 @@
+"""A deterministic 2D entity-component-system simulation core. See docs/world.md."""
+
+from ecs._builtins import Acceleration, Collider, Period, Position, Response, Transient, Velocity
+from ecs._component import Component
+from ecs._errors import DeadEntityError, MissingComponentError, SystemCompileError
+from ecs._limits import (
+    ALL_LAYERS,
+    MAX_COORDINATE,
+    MAX_ENTITIES,
+    MAX_SIZE,
+    MAX_SPEED,
+    NO_ENTITY,
+    RULES_VERSION,
+)
+from ecs._records import Bounds, Contact, Event, EventKind, Outcome, Point, RayHit
+from ecs._system import System, every, on_act, on_crush, on_enter, on_escape, on_exit, on_hit
+from ecs._system_world import SystemWorld
+from ecs._world import Snapshot, World
+from ecs.systems.handles import slot_of

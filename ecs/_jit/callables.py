@@ -1,0 +1,134 @@
+"""A numba type for callables whose machine code we supply, and ways to call one."""
+
+import inspect
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from numba.core import errors, types
+from numba.core.imputils import lower_constant
+from numba.core.registry import cpu_target
+from numba.core.typing.templates import AbstractTemplate, signature
+from numba.extending import models, register_model
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Takes the argument types; returns the result type and a function that emits the LLVM IR.
+Definition = Callable[..., tuple[Any, Callable[..., Any]]]
+
+
+def is_integer(kind: Any) -> bool:
+    return isinstance(kind, types.Integer | types.IntEnumMember)
+
+
+class Lowered(types.Callable, types.Opaque):
+    """The type of a callable that is defined once for each list of argument types."""
+
+    def __init__(self, owner: Any, name: str, parameters: inspect.Signature, define: Definition):
+        self.owner = owner
+        self._parameters = parameters
+        self._define = define
+        self._signatures: dict[tuple[Any, ...], Any] = {}
+        super().__init__(name)
+
+    @property
+    def key(self) -> Any:
+        return self.owner
+
+    def get_call_type(self, context: Any, args: tuple[Any, ...], kws: dict[str, Any]) -> Any:
+        arguments = self._arrange(args, dict(kws))
+        if arguments not in self._signatures:
+            result, emit = self._define(*arguments)
+            cpu_target.target_context.insert_func_defn([(emit, self, arguments)])
+            found = signature(result, *arguments)
+            self._signatures[arguments] = found.replace(pysig=_positional(self._parameters))
+        return self._signatures[arguments]
+
+    def get_call_signatures(self) -> tuple[tuple[()], bool]:
+        return (), True
+
+    def get_impl_key(self, sig: Any) -> Any:
+        return self
+
+    def _arrange(self, args: tuple[Any, ...], kws: dict[str, Any]) -> tuple[Any, ...]:
+        """Return one type for each parameter, with defaults filled in."""
+        try:
+            bound = self._parameters.bind(*args, **kws)
+        except TypeError as error:
+            raise errors.TypingError(f"{self.owner.__name__}(): {error}") from None
+        arranged = []
+        for name, parameter in self._parameters.parameters.items():
+            if parameter.kind is parameter.VAR_POSITIONAL:
+                rest = [self._widen(name, kind) for kind in bound.arguments.get(name, ())]
+                arranged.append(types.Tuple(rest))
+            elif name in bound.arguments:
+                arranged.append(self._widen(name, bound.arguments[name]))
+            else:
+                arranged.append(types.none if parameter.default is None else types.int64)
+        return tuple(arranged)
+
+    def _widen(self, name: str, kind: Any) -> Any:
+        # One integer type means one compilation of each kernel, whatever literals it is given.
+        if is_integer(kind):
+            return types.int64
+        if isinstance(kind, types.Float):
+            raise errors.TypingError(
+                f"{self.owner.__name__}(): {name} is a float, but must be an integer "
+                "(divide with // rather than /)"
+            )
+        return types.unliteral(kind)
+
+
+def _positional(parameters: inspect.Signature) -> inspect.Signature:
+    """Drop the keyword-only marks, which numba mishandles; `_arrange` has enforced them."""
+    return inspect.Signature(
+        [
+            each.replace(kind=each.POSITIONAL_OR_KEYWORD)
+            if each.kind is each.KEYWORD_ONLY
+            else each
+            for each in parameters.parameters.values()
+        ]
+    )
+
+
+register_model(Lowered)(models.OpaqueModel)
+
+
+@lower_constant(Lowered)
+def _lower_callable(context: Any, builder: Any, kind: Any, value: Any) -> Any:
+    return context.get_dummy_value()
+
+
+def compiled_as(define: Definition) -> Callable[[Function], Function]:
+    """Give a Python function the compiled meaning that `define` describes."""
+
+    def attach(function: Any) -> Any:
+        name = f"{function.__module__}.{function.__qualname__}"
+        function._numba_type_ = Lowered(function, name, inspect.signature(function), define)
+        return function
+
+    return attach
+
+
+def type_of(function: Any) -> Any:
+    """Return the `Lowered` type of a function, or None if it has no compiled meaning."""
+    return getattr(function, "_numba_type_", None)
+
+
+def call_type(callee: Any, *arguments: Any) -> Any:
+    return callee.get_call_type(cpu_target.typing_context, arguments, {})
+
+
+def emit_call(context: Any, builder: Any, callee: Any, kinds: Any, values: Any) -> Any:
+    return context.get_function(callee, call_type(callee, *kinds))(builder, values)
+
+
+def bind(callee: Any, receiver: Any) -> Any:
+    """Return the type of `callee` as a method of `receiver`."""
+
+    class Method(AbstractTemplate):
+        key = callee
+
+        def generic(self, args: tuple[Any, ...], kws: dict[str, Any]) -> Any:
+            return callee.get_call_type(self.context, (receiver, *args), kws).as_method()
+
+    return types.BoundFunction(Method, receiver)

@@ -1,0 +1,63 @@
+"""Kernels: functions that are optimised only as part of whatever finally calls them.
+
+Numba optimises every function, and emits machine code for it, together with everything it calls.
+For a tick of many short functions that repeats most of the work at each level of the call tree.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+from numba.core import compiler
+from numba.core.codegen import JITCodeLibrary
+from numba.core.registry import cpu_target
+
+from ecs._jit.callables import Function, compiled_as
+
+
+class _Fragment(JITCodeLibrary):
+    """LLVM IR that is linked into its callers and never run by itself."""
+
+    def _optimize_functions(self, module: Any) -> None:
+        module.data_layout = self._codegen._data_layout
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+
+
+def _define(function: Any, arguments: tuple[Any, ...], inline: bool) -> tuple[Any, Any]:
+    flags = compiler.Flags()
+    flags.nrt = flags.no_compile = flags.no_cpython_wrapper = flags.no_cfunc_wrapper = True
+    flags.forceinline = inline
+    # No kernel divides by zero, and the test for it would cost a branch at each division.
+    flags.error_model = "numpy"
+    target = cpu_target.target_context
+    fragment = _Fragment(target.codegen(), function.__qualname__)
+    compiled = compiler.compile_extra(
+        cpu_target.typing_context, target, function, arguments, None, flags, {}, library=fragment
+    )
+
+    def emit(context: Any, builder: Any, call: Any, values: Any) -> Any:
+        context.add_linking_libs([fragment])
+        return context.call_internal(builder, compiled.fndesc, compiled.signature, values)
+
+    return compiled.signature.return_type, emit
+
+
+def _kernel_decorator(inline: bool) -> Callable[[Function], Function]:
+    def decorate(function: Function) -> Function:
+        return compiled_as(lambda *arguments: _define(function, arguments, inline))(function)
+
+    return decorate
+
+
+def kernel(function: Function) -> Function:
+    """Let compiled code call this function. Python still runs it as it is."""
+    return _kernel_decorator(inline=False)(function)
+
+
+def inline_kernel(function: Function) -> Function:
+    """Like `kernel`, but always inlined: for what the hottest loops call."""
+    return _kernel_decorator(inline=True)(function)

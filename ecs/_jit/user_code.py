@@ -1,0 +1,96 @@
+"""Compiling a user's plain Python function, and the plain functions that it calls."""
+
+from types import CellType, FunctionType, ModuleType
+from typing import Any, NamedTuple
+
+import numba
+from numba.core import types
+
+from ecs._component import Component
+from ecs._errors import SystemCompileError
+from ecs._jit.cache import INTERPRETED, compile_cached, renamed
+from ecs._jit.calls import INTERPRETED_SYSTEMS, FacadeType
+from ecs._jit.reach import Reach, from_library, names_in, source_function
+
+
+class CompiledSystem(NamedTuple):
+    address: int
+    components: tuple[type[Component], ...]
+
+
+# By digest. Also keeps the machine code alive for as long as any world may call it.
+_compiled: dict[str, Any] = {}
+
+
+class _Copier:
+    """Copies functions with their helpers swapped for compiled ones, leaving the user's alone."""
+
+    def __init__(self, digest: str) -> None:
+        self._digest = digest
+        self._copies: dict[Any, Any] = {}
+
+    def function(self, function: FunctionType) -> Any:
+        if function not in self._copies:
+            scope = {"__name__": function.__module__}
+            cells = tuple(CellType() for _ in function.__closure__ or ())
+            copy = renamed(function, self._digest, scope, cells or None)
+            copy.__qualname__ += f"_{len(self._copies)}"
+            # Entered before its helpers are, since they may call it in turn.
+            self._copies[function] = numba.njit(boundscheck=True, no_cfunc_wrapper=True)(copy)
+            loaded, attributes = names_in(function.__code__)
+            for name in set(loaded) & function.__globals__.keys():
+                scope[name] = self._value(function.__globals__[name], attributes)
+            for cell, original in zip(cells, function.__closure__ or (), strict=True):
+                cell.cell_contents = self._value(original.cell_contents, attributes)
+        return self._copies[function]
+
+    def _value(self, value: Any, attributes: list[str]) -> Any:
+        if function := source_function(value):
+            return self.function(function)
+        if not isinstance(value, ModuleType) or from_library(value):
+            return value
+        key = (value, *attributes)
+        if key not in self._copies:
+            module = self._copies[key] = ModuleType(value.__name__)
+            for name in attributes:
+                if hasattr(value, name):
+                    setattr(module, name, self._value(getattr(value, name), attributes))
+        return self._copies[key]
+
+
+def _refusal(function: FunctionType, cause: object) -> SystemCompileError:
+    place = f"{function.__code__.co_filename}:{function.__code__.co_firstlineno}"
+    return SystemCompileError(f"{place}: system {function.__name__} cannot be compiled: {cause}")
+
+
+def _compile(function: FunctionType, reach: Reach, arguments: tuple[Any, ...]) -> Any:
+    dispatcher = _Copier(reach.digest).function(function)
+    # Only the tick calls it, so it needs no way in from Python.
+    dispatcher.targetoptions["no_cpython_wrapper"] = True
+    try:
+        signature = types.none(*arguments)
+        return compile_cached(dispatcher, signature, function.__name__, save=reach.cacheable)
+    except Exception as error:
+        # Numba's failures have no common base class.
+        raise _refusal(function, error) from None
+
+
+def compile_system(
+    function: FunctionType, facade: type, examples: tuple[Any, ...]
+) -> CompiledSystem:
+    """Compile a function that takes a `facade`, and then values of the types of `examples`."""
+    reach = Reach(function)
+    if reach.uses_other_randomness:
+        raise _refusal(
+            function, "its random numbers would not repeat; use world.randint(low, high)"
+        )
+    if INTERPRETED:
+        address = id(function)
+        INTERPRETED_SYSTEMS[address] = lambda state, *rest: function(facade(state), *rest)
+    else:
+        if reach.digest not in _compiled:
+            arguments = (FacadeType(facade), *map(numba.typeof, examples))
+            _compiled.setdefault(reach.digest, _compile(function, reach, arguments))
+        result = _compiled[reach.digest]
+        address = result.library.get_pointer_to_function(result.fndesc.llvm_func_name)
+    return CompiledSystem(address, tuple(reach.components))

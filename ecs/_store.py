@@ -1,0 +1,135 @@
+"""A world's state, and the moving of it into roomier buffers."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ecs._component import Component
+from ecs._limits import MAX_ENTITIES
+from ecs._state import CONTACTS, NO_SLOTS, SLOTS, Room, State
+from ecs.systems.storage import FLAGS
+
+
+class Saved(NamedTuple):
+    """A copy of the saved columns, with what it takes to lay them out again."""
+
+    room: Room
+    components: tuple[type[Component], ...]
+    buffer: NDArray[np.uint8]
+
+
+def _origin(component: type) -> str:
+    return f"{component.__module__}.{component.__qualname__}"
+
+
+class Store:
+    """Owns the `State`, which is replaced whenever it needs more room."""
+
+    def __init__(self) -> None:
+        self.components: tuple[type[Component], ...] = ()
+        self.state = State(Room())
+
+    def plane_of(self, component: type[Component]) -> int | None:
+        """Return where a user's component is stored, or None if this world has not seen it."""
+        keys = [known._key for known in self.components]
+        return keys.index(component._key) if component._key in keys else None
+
+    def planes(self, plane: int) -> tuple[NDArray[np.uint8], NDArray[np.int64]]:
+        """Return who has a user's component, and its values as (fields, slots)."""
+        state, slots = self.state, self.state.room.slots
+        first = state.first_field[plane]
+        fields = state.array("fields").reshape(-1, slots)
+        return (
+            state.array("present").reshape(-1, slots)[plane],
+            fields[first : first + len(self.components[plane]._fields)],
+        )
+
+    def register(self, components: Iterable[type[Component]]) -> None:
+        """Make room for those of the components that are new to this world."""
+        new: dict[int, type[Component]] = {}
+        for component in components:
+            if component in FLAGS or component in self.components:
+                continue
+            plane = self.plane_of(component)
+            known = (
+                new.setdefault(component._key, component)
+                if plane is None
+                else self.components[plane]
+            )
+            # The same origin means that a notebook cell was run again.
+            if _origin(known) != _origin(component):
+                raise TypeError(f"{_origin(known)} and {_origin(component)} need different names")
+        if new:
+            self.components += tuple(new.values())
+            fields = sum(len(component._fields) for component in self.components)
+            self.resize(components=len(self.components), fields=fields)
+
+    def reserve(self, count: int) -> None:
+        """Make room to spawn this many entities."""
+        state = self.state
+        needed = state.used + count - state.free_count
+        if needed > state.room.slots:
+            self._grow_slots(needed)
+
+    def relieve(self, shortage: int) -> None:
+        """Grow the buffer that a kernel found full."""
+        room = self.state.room
+        if shortage == SLOTS:
+            self._grow_slots(room.slots + 1)
+        elif shortage == CONTACTS:
+            self.resize(contacts=4 * room.contacts)
+        else:
+            self.resize(events=4 * room.events)
+
+    def _grow_slots(self, needed: int) -> None:
+        if needed > MAX_ENTITIES:
+            raise OverflowError(
+                f"a world holds at most {MAX_ENTITIES:,} entities (ecs.MAX_ENTITIES)"
+            )
+        # A little to spare, so that four walls added to a crowd do not cost half as much again.
+        roomy = max(needed + needed // 64 + 16, self.state.room.slots * 3 // 2)
+        self.resize(slots=min(roomy, MAX_ENTITIES))
+
+    def resize(self, **changes: int) -> None:
+        old = self.state
+        self._lay_out(old.room._replace(**changes))
+        for name, column in State.COLUMNS.items():
+            source, target = old.array(name), self.state.array(name)
+            # Pages that are never written take no memory, and most worlds leave many columns empty.
+            if not column.saved or not source.any():
+                continue
+            if name in ("present", "fields"):
+                source = source.reshape(-1, old.room.slots)
+                target = target.reshape(-1, self.state.room.slots)[:, : old.room.slots]
+            target[: len(source)] = source
+
+    def _lay_out(self, room: Room) -> None:
+        state = self.state = State(room)
+        first_field = 0
+        for plane, component in enumerate(self.components):
+            state.component_key[plane] = component._key
+            state.first_field[plane] = first_field
+            first_field += len(component._fields)
+
+    def save(self) -> Saved:
+        return Saved(self.state.room, self.components, self.state.saved.copy())
+
+    def load(self, saved: Saved, *, afresh: bool = False) -> None:
+        """Take on a saved state. `afresh` is for scratch that an unfinished tick has left."""
+        room = self.state.room
+        room = saved.room._replace(events=room.events, schedule=room.schedule)
+        if afresh or room != self.state.room or saved.components != self.components:
+            self.components = saved.components
+            self._lay_out(room)
+        else:
+            self.state.array("marks")[:] = 0
+            self.state.statics_indexed = 0
+            self.forget_index()
+        self.state.saved[:] = saved.buffer
+
+    def forget_index(self) -> None:
+        """Have the index and the sensors look at every slot again."""
+        self.state.indexed = 0
+        self.state.sensed = NO_SLOTS

@@ -1,0 +1,223 @@
+"""The world as Python sees it."""
+
+import copy
+import hashlib
+import operator
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import NoReturn, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from ecs import _bulk
+from ecs._component import Component
+from ecs._digest import digest
+from ecs._jit.components import class_of
+from ecs._limits import INT64_MAX, MAX_DURATION, MAX_ENTITIES, MAX_SIZE
+from ecs._records import Event, EventKind, Outcome
+from ecs._runner import Runner
+from ecs._state import ALIVE, State
+from ecs._store import Saved, Store
+from ecs._system import System
+from ecs._system_world import AnyComponent, SystemWorld
+from ecs.systems.handles import living_slot, slot_of
+from ecs.systems.storage import FLAGS
+from loaders import Level
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Snapshot:
+    """All of a world's state at one moment. It can be restored any number of times."""
+
+    tick: int
+    _setting: tuple[object, ...]
+    _saved: Saved
+
+    def __repr__(self) -> str:
+        return f"<Snapshot of tick {self.tick}>"
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError("a Snapshot lives in memory only; it has no stored form")
+
+
+def _within(name: str, value: int, low: int, high: int) -> int:
+    if not low <= operator.index(value) <= high:
+        raise ValueError(f"{name} must be from {low:,} to {high:,}, not {value:,}")
+    return operator.index(value)
+
+
+class World(SystemWorld):
+    """Entities, and the systems that run in each tick. It has no walls until you spawn them."""
+
+    def __init__(
+        self,
+        width: int,
+        height: int,
+        *,
+        seed: int = 0,
+        tick_ms: int = 10,
+        systems: Iterable[System] = (),
+    ) -> None:
+        self._level: Level | None = None
+        self._store = Store()
+        self._runner = Runner(self._store, _checked_systems(systems))
+        self._state.width = _within("width", width, 1, MAX_SIZE)
+        self._state.height = _within("height", height, 1, MAX_SIZE)
+        self._state.tick_ms = _within("tick_ms", tick_ms, 1, MAX_DURATION)
+        # Hashed, so that neighbouring seeds give unrelated numbers and any integer is a seed.
+        words = hashlib.sha256(str(operator.index(seed)).encode()).digest()
+        self._state.array("random")[:] = np.frombuffer(words, "<u4", count=4)
+
+    @property
+    def _state(self) -> State:  # type: ignore[override]
+        return self._store.state
+
+    def __repr__(self) -> str:
+        state = self._state
+        entities = state.used - state.free_count
+        return f"<World {self.width}x{self.height} at tick {self.tick}, {entities} entities>"
+
+    @property
+    def level(self) -> Level | None:
+        """The level that `ecs.load` built this world from."""
+        return self._level
+
+    @property
+    def outcome(self) -> Outcome:
+        """How the game stands."""
+        return Outcome(self._state.outcome)
+
+    def run(self, ticks: int = 1, *, keep_events: bool = False) -> int:
+        """Advance by `ticks`, or until the game ends; return the number of ticks run.
+
+        If a system raises, or on Ctrl-C, the world is left at the end of a whole tick.
+        """
+        start = self._state.tick
+        self._runner.run(_within("ticks", ticks, 0, INT64_MAX - start), keep_events)
+        return self._state.tick - start
+
+    def events(self) -> list[Event]:
+        """Return the events of the latest `run`, which must have had `keep_events=True`."""
+        if self._runner.rows is None:
+            raise RuntimeError("no events were kept; call run(ticks, keep_events=True) first")
+        rows = (row for block in self._runner.rows for row in block.tolist())
+        return [Event(tick, EventKind(kind), *rest) for tick, kind, *rest in rows]
+
+    def event_counts(self) -> dict[str, int]:
+        """Return how many events of each kind there have been since tick 0."""
+        return {kind.name.lower(): self._state.event_counts[kind] for kind in EventKind}
+
+    def spawn(self, *components: Component) -> int:
+        """Create an entity and return its handle."""
+        self._admit_single(components)
+        self._store.reserve(1)
+        return super().spawn(*components)
+
+    def set(self, entity: int, *components: Component) -> None:
+        """Add or replace components. Raises `DeadEntityError`."""
+        self._admit_single(components)
+        super().set(entity, *components)
+
+    def query(self, *components: type[Component]) -> NDArray[np.int64]:
+        """Return the entities that have all of these components, in slot order."""
+        chosen = self._state.array("flags") & ALIVE != 0
+        for component in components:
+            chosen &= _bulk.holders(self._store, class_of(component))
+        return _bulk.handles_of(self._state, np.flatnonzero(chosen))
+
+    def spawn_many(self, *components: Component, count: int | None = None) -> NDArray[np.int64]:
+        """Spawn an entity for each item of the components' arrays; a plain number serves all."""
+        checked = self._admit_many(components)
+        length = _bulk.common_length(checked, count)
+        slots = _bulk.spawn_slots(self._store, _within("count", length, 0, MAX_ENTITIES))
+        for component in checked:
+            _bulk.write(self._store, slots, component)
+        return _bulk.handles_of(self._state, slots)
+
+    def set_many(self, entities: ArrayLike, *components: Component) -> None:
+        """Do `set` for each entity, with its item of the components' arrays."""
+        checked = self._admit_many(components)
+        slots = _bulk.living_slots(self._state, entities)
+        _bulk.common_length(checked, len(slots))
+        for component in checked:
+            _bulk.write(self._store, slots, component)
+
+    def get_many(self, entities: ArrayLike, component: type[AnyComponent]) -> AnyComponent:
+        """Return a component whose fields are new int64 arrays, an item for each entity."""
+        self._store.register([class_of(component)])
+        slots = _bulk.living_slots(self._state, entities)
+        return component._make(_bulk.read(self._store, slots, component))
+
+    def components(self, entity: int) -> list[Component]:
+        """Return copies of all of an entity's components."""
+        living_slot(self._state, entity)
+        known = (*FLAGS, *sorted(self._store.components, key=lambda each: each._identity))
+        return [self.get(entity, component) for component in known if self.has(entity, component)]
+
+    def transfer(self, entity: int, destination: "World") -> int:
+        """Move an entity to another world, remainder and timer included; return its new handle."""
+        moved = destination.spawn(*self.components(entity))
+        for name in ("remainder", "wait"):
+            destination._state.array(name)[slot_of(moved)] = self._state.array(name)[
+                slot_of(entity)
+            ]
+        self.despawn(entity)
+        return moved
+
+    def digest(self) -> str:
+        """Return a hash of the whole state, as 32 hexadecimal digits."""
+        return digest(self._store)
+
+    def snapshot(self) -> Snapshot:
+        """Return a copy of the whole state."""
+        return Snapshot(self.tick, self._setting(), self._store.save())
+
+    def restore(self, snapshot: Snapshot) -> None:
+        """Go to the moment of a snapshot, which must be of the same level, size and tick length."""
+        if snapshot._setting != self._setting():
+            raise ValueError("the snapshot is of a world with another level, size or tick length")
+        self._store.load(snapshot._saved)
+        self._runner.rows = None
+
+    def clone(self) -> Self:
+        """Return an independent world with the same state and systems."""
+        twin = copy.copy(self)
+        twin._store = Store()
+        twin._store.load(self._store.save())
+        twin._runner = self._runner.copy_for(twin._store)
+        return twin
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self.clone()
+
+    def _setting(self) -> tuple[object, ...]:
+        return self.width, self.height, self.tick_ms, self._level
+
+    def _admit(self, components: tuple[Component, ...]) -> None:
+        """Check everything before anything is written, so that a refusal changes nothing."""
+        for component in components:
+            if not isinstance(component, Component):
+                name = class_of(component).__name__
+                raise TypeError(f"expected a component, such as {name}(...), not the class")
+        self._store.register(map(type, components))
+
+    def _admit_single(self, components: tuple[Component, ...]) -> None:
+        self._admit(components)
+        if any(isinstance(value, np.ndarray) for each in components for value in each):
+            raise TypeError("a component holds an array; use spawn_many or set_many")
+
+    def _admit_many(self, components: tuple[Component, ...]) -> list[Component]:
+        self._admit(components)
+        # Checked again, since the caller's arrays may have changed since the component was made.
+        return [component._make(component) for component in components]
+
+
+def _checked_systems(systems: Iterable[System]) -> tuple[System, ...]:
+    checked = tuple(systems)
+    for system in checked:
+        if not isinstance(system, System):
+            raise TypeError(
+                f"{system!r} is not a system; decorate it with ecs.every, ecs.on_hit..."
+            )
+    return checked

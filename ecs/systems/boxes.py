@@ -1,0 +1,49 @@
+"""Packed boxes: two corners of one word each, so that a subtraction compares both axes.
+
+A corner holds x in its low half and y in its high half. Both are biased to be positive, and the
+high corner is the last pixel inside the box. A half that goes negative then shows in its sign bit.
+"""
+
+from ecs._jit import inline_kernel
+from ecs._state import State, X, Y
+
+BIAS = 1 << 29
+BOTH_AXES = 1 + (1 << 32)
+
+_SIGNS = (1 << 31) - (1 << 63)
+
+
+@inline_kernel
+def corner(x: int, y: int) -> int:
+    return x + (y << 32) + BIAS * BOTH_AXES
+
+
+@inline_kernel
+def half(packed: int, axis: int) -> int:
+    return packed >> 32 * axis & 0xFFFF_FFFF
+
+
+@inline_kernel
+def low_corner(state: State, slot: int) -> int:
+    return corner(state.position[slot, X], state.position[slot, Y])
+
+
+@inline_kernel
+def high_corner(state: State, slot: int) -> int:
+    high: int = low_corner(state, slot) + state.size[slot, X] + (state.size[slot, Y] << 32)
+    return high - BOTH_AXES
+
+
+@inline_kernel
+def overlap(low: int, high: int, other_low: int, other_high: int) -> bool:
+    return ((high - other_low) | (other_high - low)) & _SIGNS == 0
+
+
+@inline_kernel
+def contains(low: int, high: int, inner_low: int, inner_high: int) -> bool:
+    return ((inner_low - low) | (high - inner_high)) & _SIGNS == 0
+
+
+@inline_kernel
+def covers_part_of(state: State, slot: int, low: int, high: int) -> bool:
+    return overlap(low, high, low_corner(state, slot), high_corner(state, slot))

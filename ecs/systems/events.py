@@ -1,0 +1,56 @@
+"""Events are always counted, and become rows when a system or the caller will read them."""
+
+from ecs._errors import BufferFullError
+from ecs._jit import inline_kernel, kernel
+from ecs._state import EVENTS, State, X, Y
+from ecs.systems.handles import handle_of, is_alive, slot_of
+
+# The fields of a row, as in `Event`.
+TICK, KIND, ENTITY, OTHER, AT_X, AT_Y, NORMAL_X, NORMAL_Y = range(8)
+
+
+@kernel
+def run_short(state: State, buffer: int) -> None:
+    # Noted in the state as well as raised, since a system could catch the exception.
+    state.shortage = buffer
+    raise BufferFullError
+
+
+@kernel
+def begin_events(state: State) -> None:
+    if not state.keeps_history:
+        state.event_count = 0
+    state.first_event = state.event_count
+
+
+@kernel
+def _add_row(state: State, kind: int, entity: int, other: int, axis: int, normal: int) -> None:
+    row = state.event_count
+    if row == len(state.events):
+        run_short(state, EVENTS)
+    state.event_count = row + 1
+    placed = is_alive(state, entity)
+    state.events[row, TICK] = state.tick
+    state.events[row, KIND] = kind
+    state.events[row, ENTITY] = entity
+    state.events[row, OTHER] = other
+    state.events[row, AT_X] = state.position[slot_of(entity), X] if placed else 0
+    state.events[row, AT_Y] = state.position[slot_of(entity), Y] if placed else 0
+    state.events[row, NORMAL_X + axis] = normal
+    state.events[row, NORMAL_Y - axis] = 0
+
+
+@kernel
+def report(state: State, kind: int, entity: int, other: int) -> None:
+    """Raise an event that has no normal, between two handles."""
+    state.event_counts[kind] += 1
+    if state.keeps_rows:
+        _add_row(state, kind, entity, other, X, 0)
+
+
+@inline_kernel
+def report_blow(state: State, kind: int, slot: int, other: int, axis: int, direction: int) -> None:
+    """Raise an event of one slot moving against another."""
+    state.event_counts[kind] += 1
+    if state.keeps_rows:
+        _add_row(state, kind, handle_of(state, slot), handle_of(state, other), axis, -direction)

@@ -1,0 +1,92 @@
+"""One mover's act, pixel by pixel."""
+
+from ecs._builtins import Response
+from ecs._jit import inline_kernel, kernel
+from ecs._jit.integers import greatest, least, select
+from ecs._records import EventKind
+from ecs._state import COLLIDER, KILLED, SENSOR, State, X, Y
+from ecs.systems.boxes import high_corner, low_corner
+from ecs.systems.events import report_blow
+from ecs.systems.lifecycle import kill
+from ecs.systems.motion import drift, take_pixels
+from ecs.systems.pushing import push_pixel
+from ecs.systems.responses import respond
+from ecs.systems.sensors import sense_step
+from ecs.systems.solids import blocks
+from ecs.systems.survey import survey
+
+
+@inline_kernel
+def _survey_rest(state: State, slot: int) -> int:
+    x, y = state.rest[X], state.rest[Y]
+    low = low_corner(state, slot) + least(x, 0) + (least(y, 0) << 32)
+    high = high_corner(state, slot) + greatest(x, 0) + (greatest(y, 0) << 32)
+    return survey(state, slot, low, high)
+
+
+@inline_kernel
+def _list_blockers(state: State, slot: int, nearby: int, axis: int, direction: int) -> int:
+    count = 0
+    if not state.flags[slot] & SENSOR:
+        for index in range(nearby):
+            other = state.near[index]
+            state.blockers[count] = other
+            count += blocks(state, slot, other, axis, direction)
+    return count
+
+
+@inline_kernel
+def _collide(state: State, slot: int, blockers: int, axis: int, direction: int) -> None:
+    for index in range(blockers):
+        other = state.blockers[index]
+        report_blow(state, EventKind.HIT, slot, other, axis, direction)
+        if state.response[other] == Response.DIE:
+            kill(state, other)
+    respond(state, slot, blockers, axis, direction)
+
+
+@inline_kernel
+def _walk_pixel(state: State, slot: int, nearby: int, axis: int, direction: int) -> int:
+    """Take or spend one pixel; return the number of bodies near the rest of the walk."""
+    blockers = _list_blockers(state, slot, nearby, axis, direction)
+    if blockers:
+        _collide(state, slot, blockers, axis, direction)
+        return _survey_rest(state, slot) if state.rest[axis] else nearby
+    state.position[slot, axis] += direction
+    if state.features & SENSOR:
+        sense_step(state, slot, nearby)
+    return nearby
+
+
+@inline_kernel
+def _walk(state: State, slot: int) -> None:
+    rest = state.rest
+    pushes = state.response[slot] == Response.PUSH and not state.flags[slot] & SENSOR
+    nearby = 0 if pushes else _survey_rest(state, slot)
+    pixels_x, pixels_y = abs(rest[X]), abs(rest[Y])
+    # How far the middle of the next x pixel lies beyond the middle of the next y pixel.
+    x_lag = pixels_y - pixels_x
+    while rest[X] | rest[Y]:
+        if not (nearby or pushes):
+            state.position[slot, X] += rest[X]
+            state.position[slot, Y] += rest[Y]
+            return
+        axis = select((rest[Y] == 0) | ((rest[X] != 0) & (x_lag <= 0)), X, Y)
+        x_lag += select(axis == X, 2 * pixels_y, -2 * pixels_x)
+        direction = select(rest[axis] > 0, 1, -1)
+        rest[axis] -= direction
+        if pushes:
+            push_pixel(state, slot, axis, direction)
+        else:
+            nearby = _walk_pixel(state, slot, nearby, axis, direction)
+
+
+@kernel
+def act(state: State, slot: int) -> None:
+    if not state.flags[slot] & COLLIDER:
+        drift(state, slot)
+    elif not state.flags[slot] & KILLED:
+        state.rest[X] = take_pixels(state, 2 * slot + X, True)
+        state.rest[Y] = take_pixels(state, 2 * slot + Y, True)
+        _walk(state, slot)
+    state.pending[slot] = 0
