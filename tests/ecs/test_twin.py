@@ -1,0 +1,165 @@
+"""The compiled core against the slow twin, and against itself, on random scenes.
+
+CENTITICK_TWIN_SCALE multiplies the number of examples, for a longer hunt after changing a kernel.
+"""
+
+import os
+from collections import Counter
+
+import pytest
+from hypothesis import HealthCheck, Phase, given, settings
+from hypothesis import strategies as st
+
+import ecs
+from tests import twin
+from tests.ecs.scenes import LARGE_SCENES, SMALL_SCENES
+from tests.twin import Acceleration, Collider, EventKind, Period, Position, Response, Velocity
+from tests.twin.adapter import CoreWorld
+
+SCALE = float(os.environ.get("CENTITICK_TWIN_SCALE", "1"))
+SEEDS = st.integers(0, 2**32)
+
+
+def examples(count, shrink=False):
+    """Shrinking is off unless asked for, because a smaller seed makes no smaller scene."""
+    return settings(
+        max_examples=max(1, round(count * SCALE)),
+        phases=[Phase.generate, Phase.shrink] if shrink else [Phase.generate],
+        derandomize=True,
+        deadline=None,
+        suppress_health_check=[HealthCheck.too_slow],
+    )
+
+
+def each_of(scenes):
+    return pytest.mark.parametrize("scene", scenes, ids=lambda scene: scene.__name__)
+
+
+def describe(world, entity):
+    components = world.components(entity)
+    return list(components.values()), Velocity in components and world.remainder(entity)
+
+
+def check_same_rows(actual, expected):
+    """Fail on the first row that differs: a diff of thousands of rows is slow and unreadable."""
+    for actual_row, expected_row in zip([*actual, "end"], [*expected, "end"], strict=False):
+        assert actual_row == expected_row
+
+
+def check_same_state(core, slow):
+    assert core.tick == slow.tick
+    assert core.entities() == slow.entities()
+    for entity in slow.entities():
+        assert describe(core, entity) == describe(slow, entity), f"{entity} at tick {slow.tick}"
+
+
+def check_against_the_twin(scene, seed):
+    core, slow = CoreWorld(ecs), twin.World()
+    for actual, expected in zip(scene(core, seed).play(), scene(slow, seed).play(), strict=True):
+        check_same_rows(actual, expected)
+        check_same_state(core, slow)
+
+
+@each_of(SMALL_SCENES)
+@examples(60)
+@given(seed=SEEDS)
+def test_small_scenes_match_the_twin(scene, seed):
+    check_against_the_twin(scene, seed)
+
+
+@each_of(LARGE_SCENES)
+@examples(2)
+@given(seed=SEEDS)
+def test_large_scenes_match_the_twin(scene, seed):
+    check_against_the_twin(scene, seed)
+
+
+@st.composite
+def huddled_bodies(draw):
+    """Drawn value by value, so that a disagreement shrinks to a scene small enough to read."""
+    places, sizes, speeds = st.integers(-6, 6), st.integers(1, 6), st.integers(-400, 400)
+    rarely = st.sampled_from([False, False, False, True])
+    responses = st.sampled_from(Response)
+    collider = st.builds(Collider, sizes, sizes, responses, one_way=rarely, sensor=rarely)
+    components = [Position(draw(places), draw(places)), draw(collider)]
+    if not draw(rarely):
+        components.append(Velocity(draw(speeds), draw(speeds)))
+    if draw(rarely):
+        components.append(Acceleration(draw(speeds) // 4, draw(speeds) // 4))
+    if draw(rarely):
+        components.append(Period(draw(st.integers(1, 4))))
+    return components
+
+
+@examples(200, shrink=True)
+@given(bodies=st.lists(huddled_bodies(), min_size=2, max_size=8), ticks=st.integers(1, 12))
+def test_a_few_bodies_match_the_twin(bodies, ticks):
+    core, slow = CoreWorld(ecs), twin.World()
+    for components in bodies:
+        assert core.spawn(*components) == slow.spawn(*components)
+    events = slow.run(ticks)
+    check_same_rows(core.run(ticks), events)
+    check_same_state(core, slow)
+    assert Counter(core.core.event_counts()) == Counter(event.kind.value for event in events)
+
+
+class TickByTick(CoreWorld):
+    def run(self, ticks):
+        return [event for _ in range(ticks) for event in CoreWorld.run(self, 1)]
+
+
+class ClonedBeforeEachRun(CoreWorld):
+    def run(self, ticks):
+        self.core = self.core.clone()
+        return super().run(ticks)
+
+
+class WithoutRows(CoreWorld):
+    def run(self, ticks):
+        self.core.run(ticks)
+
+
+def play_beside_a_plain_run(world, scene, seed):
+    """Yield both worlds' answers, having checked that their digests agree."""
+    plain = CoreWorld(ecs)
+    for answers in zip(scene(world, seed).play(), scene(plain, seed).play(), strict=True):
+        yield answers
+        assert world.core.digest() == plain.core.digest(), f"at tick {plain.tick}"
+        assert world.core.event_counts() == plain.core.event_counts()
+
+
+@each_of(SMALL_SCENES + LARGE_SCENES)
+@examples(4)
+@given(seed=SEEDS)
+def test_a_run_equals_as_many_single_ticks(scene, seed):
+    for actual, expected in play_beside_a_plain_run(TickByTick(ecs), scene, seed):
+        check_same_rows(actual, expected)
+
+
+@each_of(SMALL_SCENES)
+@examples(3)
+@given(seed=SEEDS)
+def test_a_clone_goes_on_like_its_original(scene, seed):
+    for actual, expected in play_beside_a_plain_run(ClonedBeforeEachRun(ecs), scene, seed):
+        check_same_rows(actual, expected)
+
+
+@each_of(SMALL_SCENES)
+@examples(3)
+@given(seed=SEEDS)
+def test_keeping_event_rows_changes_nothing_else(scene, seed):
+    for actual, expected in play_beside_a_plain_run(WithoutRows(ecs), scene, seed):
+        assert actual is None or actual == expected
+
+
+def test_the_scenes_raise_every_kind_of_event():
+    """Without this, an edit could make the scenes dull and every comparison would still pass."""
+    kinds = Counter(
+        row.kind
+        for scene in SMALL_SCENES
+        for seed in range(10)
+        for rows in scene(twin.World(), seed).play()
+        for row in rows
+        if isinstance(row, twin.Event)
+    )
+    assert [kind for kind in EventKind if kinds[kind] < 10] == []

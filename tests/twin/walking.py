@@ -1,0 +1,69 @@
+"""The order of a walk's pixels, and what blocks one."""
+
+from typing import NamedTuple
+
+from .bodies import box_of, meet, overlapping
+from .values import X, Y
+
+
+class Pixel(NamedTuple):
+    axis: int
+    direction: int
+
+    @property
+    def shift(self):
+        return (self.direction, 0) if self.axis == X else (0, self.direction)
+
+    @property
+    def normal(self):
+        return Pixel(self.axis, -self.direction).shift
+
+
+UP = Pixel(Y, -1)
+DOWN = Pixel(Y, 1)
+
+
+class Walk:
+    """One act's pixels. Iterating spends them; a response may end or reflect what is left."""
+
+    def __init__(self, pixels):
+        self.total = [abs(count) for count in pixels]
+        self.direction = [1 if count > 0 else -1 for count in pixels]
+        self.spent = [0, 0]
+
+    def __iter__(self):
+        while self.left(X) or self.left(Y):
+            axis = self.next_axis()
+            self.spent[axis] += 1
+            yield Pixel(axis, self.direction[axis])
+
+    def next_axis(self):
+        if not (self.left(X) and self.left(Y)):
+            return X if self.left(X) else Y
+        (i, j), (nx, ny) = self.spent, self.total
+        return X if (2 * i + 1) * ny <= (2 * j + 1) * nx else Y
+
+    def left(self, axis):
+        return self.total[axis] - self.spent[axis]
+
+    def end(self, *axes):
+        for axis in axes:
+            self.spent[axis] = self.total[axis]
+
+    def reflect(self, axis):
+        self.direction[axis] *= -1
+
+
+def blockers(body, pixel, colliders):
+    """Those of `colliders` that block the solid body's pixel, in the order given."""
+    after = overlapping(colliders, *box_of(body, *pixel.shift))
+    now = set(overlapping(after, *box_of(body)))
+    return [other for other in after if other not in now and can_block(other, body, pixel)]
+
+
+def can_block(other, body, pixel):
+    if other.dead or not other.is_solid or not meet(body, other):
+        return False
+    if other.collider.one_way and pixel != DOWN:
+        return False
+    return not (body.collider.one_way and other.is_mover and pixel != UP)

@@ -1,0 +1,135 @@
+"""Slots, writes, queries and the phases of a tick."""
+
+import copy
+
+from . import acting, rays, sensors
+from .bodies import Body, overlapping
+from .values import (
+    ALL_LAYERS,
+    MAX_COORDINATE,
+    DeadEntityError,
+    Event,
+    EventKind,
+    Handle,
+    Transient,
+)
+from .walking import DOWN, blockers
+
+
+class World:
+    def __init__(self):
+        self.tick = 0
+        self.slots = []  # A body, or None.
+        self.free = []  # The handles that free slots give out next, the last freed last.
+        self.contacts = set()
+        self.carried_by = {}  # Rider to pusher, in this tick.
+        self.events = []
+
+    def run(self, ticks):
+        """Run, and return the events."""
+        self.events = []
+        for _ in range(ticks):
+            self.step()
+        return self.events
+
+    def step(self):
+        self.tick += 1
+        sensors.catch_up(self, self.colliders())
+        self.act_in_slot_order()
+        self.mark_escaped()
+        self.age_transients()
+        self.despawn_dead()
+
+    def act_in_slot_order(self):
+        self.carried_by = {}
+        colliders = self.colliders()
+        for body in self.bodies():
+            if body.is_mover and body.is_due(self.tick) and not body.dead:
+                acting.act(self, body, colliders)
+
+    def mark_escaped(self):
+        for body in self.bodies():
+            if body.is_mover and not body.dead and max(map(abs, body.position)) > MAX_COORDINATE:
+                self.report(EventKind.ESCAPE, body.handle, None)
+                body.dead = True
+
+    def age_transients(self):
+        for body in self.bodies():
+            if body.transient:
+                body.transient = Transient(body.transient.ticks - 1)
+                body.dead |= body.transient.ticks == 0
+
+    def despawn_dead(self):
+        for body in self.bodies():
+            if body.dead:
+                self.despawn(body.handle)
+
+    def report(self, kind, entity, other, normal=(0, 0)):
+        position = self.body(entity).position if self.alive(entity) else (0, 0)
+        self.events.append(Event(self.tick, kind, entity, other, *position, *normal))
+
+    def spawn(self, *components):
+        if not self.free:
+            self.free.append(Handle(len(self.slots), 0))
+            self.slots.append(None)
+        entity = self.free.pop()
+        self.slots[entity.slot] = Body(entity, counting_from=self.tick)
+        self.set(entity, *components)
+        return entity
+
+    def despawn(self, entity):
+        self.slots[self.body(entity).handle.slot] = None
+        self.free.append(Handle(entity.slot, entity.generation + 1))
+
+    def set(self, entity, *components):
+        body = self.body(entity)
+        for component in components:
+            body.write(type(component), component, self.tick)
+
+    def remove(self, entity, kind):
+        self.body(entity).write(kind, None, self.tick)
+
+    def snapshot(self):
+        return copy.deepcopy(vars(self) | {"events": []})
+
+    def restore(self, snapshot):
+        vars(self).update(copy.deepcopy(snapshot))
+
+    def alive(self, entity):
+        body = self.slots[entity.slot]
+        return body is not None and body.handle == entity
+
+    def body(self, entity):
+        if not self.alive(entity):
+            raise DeadEntityError(entity)
+        return self.slots[entity.slot]
+
+    def bodies(self):
+        return [body for body in self.slots if body]
+
+    def colliders(self, mask=None):
+        colliders = [body for body in self.bodies() if body.collider]
+        return [body for body in colliders if mask is None or body.collider.layer & mask]
+
+    def entities(self):
+        return [body.handle for body in self.bodies()]
+
+    def components(self, entity):
+        return self.body(entity).components()
+
+    def remainder(self, entity):
+        return tuple(self.body(entity).remainder)
+
+    def grounded(self, entity):
+        body = self.body(entity)
+        return body.is_solid and bool(blockers(body, DOWN, self.colliders()))
+
+    def at_point(self, x, y, mask=ALL_LAYERS):
+        return self.in_box(x, y, 1, 1, mask)
+
+    def in_box(self, x, y, width, height, mask=ALL_LAYERS):
+        return [body.handle for body in overlapping(self.colliders(mask), x, y, width, height)]
+
+    def raycast(self, x0, y0, x1, y1, mask=ALL_LAYERS, ignore=None):
+        solids = [body for body in self.colliders(mask) if body.is_solid and body.handle != ignore]
+        return rays.nearest_hit(solids, (x0, y0), (x1, y1))
