@@ -3,6 +3,7 @@
 from ecs._builtins import Acceleration, Collider, Period, Position, Response, Transient, Velocity
 from ecs._component import Component
 from ecs._errors import DeadEntityError, MissingComponentError, SystemCompileError
+from ecs._game import Game, load, register_game
 from ecs._limits import (
     ALL_LAYERS,
     MAX_COORDINATE,
@@ -17,3 +18,46 @@ from ecs._system import System, every, on_act, on_crush, on_enter, on_escape, on
 from ecs._system_world import SystemWorld
 from ecs._world import Snapshot, World
 from ecs.systems.handles import slot_of
+
+__all__ = [
+    "ALL_LAYERS",
+    "MAX_COORDINATE",
+    "MAX_ENTITIES",
+    "MAX_SIZE",
+    "MAX_SPEED",
+    "NO_ENTITY",
+    "RULES_VERSION",
+    "Acceleration",
+    "Bounds",
+    "Collider",
+    "Component",
+    "Contact",
+    "DeadEntityError",
+    "Event",
+    "EventKind",
+    "Game",
+    "MissingComponentError",
+    "Outcome",
+    "Period",
+    "Point",
+    "Position",
+    "RayHit",
+    "Response",
+    "Snapshot",
+    "System",
+    "SystemCompileError",
+    "SystemWorld",
+    "Transient",
+    "Velocity",
+    "World",
+    "every",
+    "load",
+    "on_act",
+    "on_crush",
+    "on_enter",
+    "on_escape",
+    "on_exit",
+    "on_hit",
+    "register_game",
+    "slot_of",
+]

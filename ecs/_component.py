@@ -108,6 +108,11 @@ class Component(_Declared):
         cls._declared = tuple(
             _declare_field(f"{cls.__name__}.{name}", annotations[name]) for name in cls._fields
         )
+        for field, parameter in zip(
+            cls._declared, cls.__signature__.parameters.values(), strict=True
+        ):
+            if parameter.default is not parameter.empty:
+                field.check(parameter.default)
         # The module is left out: a script is `__main__` in one process and imported in the next.
         cls._identity = f"{cls.__name__}({', '.join(cls._fields)})"
         cls._key = int.from_bytes(hashlib.sha256(cls._identity.encode()).digest()[:7])

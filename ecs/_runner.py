@@ -41,6 +41,11 @@ class Runner:
         runner._compiled = self._compiled
         return runner
 
+    def compile(self) -> None:
+        """Load or compile all the machine code now, rather than in the first tick."""
+        state = self._prepared()
+        run_until(state, state.tick)
+
     def run(self, ticks: int, keep_events: bool) -> None:
         self.rows = [] if keep_events else None
         state = self._store.state
@@ -81,7 +86,7 @@ class Runner:
                 raise
         if state.shortage:
             self._store.load(checkpoint, afresh=True)
-            self._store.relieve(state.shortage)
+            self._store.relieve(state.shortage, state.room)
             return False
         if self.rows is not None:
             self.rows.append(state.array("events")[: state.event_count].copy())
@@ -91,7 +96,7 @@ class Runner:
         function = self.systems[failed.current_system].function
         error.add_note(
             f"{function.__code__.co_filename}:{function.__code__.co_firstlineno}: in system "
-            f"{function.__name__} at tick {failed.tick}; the world is left at tick {failed.tick - 1}"
+            f"{function.__name__} at tick {failed.tick}; that tick is undone"
         )
         self._store.load(checkpoint, afresh=True)
         self._run_slice(failed.tick - 1)

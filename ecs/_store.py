@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from ecs._component import Component
 from ecs._limits import MAX_ENTITIES
-from ecs._state import CONTACTS, NO_SLOTS, SLOTS, Room, State
+from ecs._state import CONTACTS, EVENTS, NO_SLOTS, SLOTS, Room, State
 from ecs.systems.storage import FLAGS
 
 
@@ -22,6 +22,13 @@ class Saved(NamedTuple):
 
 def _origin(component: type) -> str:
     return f"{component.__module__}.{component.__qualname__}"
+
+
+def _roomy(needed: int, slots: int) -> int:
+    if needed > MAX_ENTITIES:
+        raise OverflowError(f"a world holds at most {MAX_ENTITIES:,} entities (ecs.MAX_ENTITIES)")
+    # A little to spare, so that four walls added to a crowd do not cost half as much again.
+    return min(max(needed + needed // 64 + 16, slots * 3 // 2), MAX_ENTITIES)
 
 
 class Store:
@@ -71,26 +78,15 @@ class Store:
         state = self.state
         needed = state.used + count - state.free_count
         if needed > state.room.slots:
-            self._grow_slots(needed)
+            self.resize(slots=_roomy(needed, state.room.slots))
 
-    def relieve(self, shortage: int) -> None:
-        """Grow the buffer that a kernel found full."""
-        room = self.state.room
-        if shortage == SLOTS:
-            self._grow_slots(room.slots + 1)
-        elif shortage == CONTACTS:
-            self.resize(contacts=4 * room.contacts)
-        else:
-            self.resize(events=4 * room.events)
-
-    def _grow_slots(self, needed: int) -> None:
-        if needed > MAX_ENTITIES:
-            raise OverflowError(
-                f"a world holds at most {MAX_ENTITIES:,} entities (ecs.MAX_ENTITIES)"
-            )
-        # A little to spare, so that four walls added to a crowd do not cost half as much again.
-        roomy = max(needed + needed // 64 + 16, self.state.room.slots * 3 // 2)
-        self.resize(slots=min(roomy, MAX_ENTITIES))
+    def relieve(self, shortage: int, room: Room) -> None:
+        """Take on a room that a kernel ran short in, with more of what was short."""
+        self.resize(
+            slots=_roomy(room.slots + 1, 2 * room.slots) if shortage == SLOTS else room.slots,
+            contacts=4 * room.contacts if shortage == CONTACTS else room.contacts,
+            events=4 * room.events if shortage == EVENTS else room.events,
+        )
 
     def resize(self, **changes: int) -> None:
         old = self.state

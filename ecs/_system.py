@@ -18,9 +18,11 @@ from ecs.systems.dispatch import ON_ACT, ON_TICK
 _EventSystem = Callable[[SystemWorld, int, Contact], None]
 
 # The parameters after the world, each with a value of its type.
-_PARAMETERS: dict[int, dict[str, Any]] = {ON_TICK: {}, ON_ACT: {"entity": 0}} | dict.fromkeys(
-    EventKind, {"entity": 0, "contact": Contact(0, 0, 0, 0, 0, False)}
-)
+_PARAMETERS: dict[int, dict[str, Any]] = {
+    ON_TICK: {},
+    ON_ACT: {"entity": 0},
+    **{kind: {"entity": 0, "contact": Contact(0, 0, 0, 0, 0, False)} for kind in EventKind},
+}
 
 
 @dataclass(frozen=True, repr=False)

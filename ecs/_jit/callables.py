@@ -39,8 +39,8 @@ class Lowered(types.Callable, types.Opaque):
         if arguments not in self._signatures:
             result, emit = self._define(*arguments)
             cpu_target.target_context.insert_func_defn([(emit, self, arguments)])
-            found = signature(result, *arguments)
-            self._signatures[arguments] = found.replace(pysig=_positional(self._parameters))
+            folded = inspect.Signature([*map(_for_lowering, self._parameters.parameters.values())])
+            self._signatures[arguments] = signature(result, *arguments).replace(pysig=folded)
         return self._signatures[arguments]
 
     def get_call_signatures(self) -> tuple[tuple[()], bool]:
@@ -78,16 +78,13 @@ class Lowered(types.Callable, types.Opaque):
         return types.unliteral(kind)
 
 
-def _positional(parameters: inspect.Signature) -> inspect.Signature:
-    """Drop the keyword-only marks, which numba mishandles; `_arrange` has enforced them."""
-    return inspect.Signature(
-        [
-            each.replace(kind=each.POSITIONAL_OR_KEYWORD)
-            if each.kind is each.KEYWORD_ONLY
-            else each
-            for each in parameters.parameters.values()
-        ]
-    )
+def _for_lowering(parameter: inspect.Parameter) -> inspect.Parameter:
+    # Numba mishandles keyword-only marks, and `_arrange` has enforced them.
+    if parameter.kind is parameter.KEYWORD_ONLY:
+        parameter = parameter.replace(kind=parameter.POSITIONAL_OR_KEYWORD)
+    if isinstance(parameter.default, int):
+        parameter = parameter.replace(default=int(parameter.default))
+    return parameter
 
 
 register_model(Lowered)(models.OpaqueModel)

@@ -1,0 +1,66 @@
+"""The properties of a level's entity that every game understands."""
+
+import contextlib
+from collections.abc import Iterator
+from typing import Any
+
+from ecs._builtins import Acceleration, Collider, Period, Position, Response, Transient, Velocity
+from ecs._component import Component
+from loaders import Entity, LevelError, Location
+
+_RESPONSES = {response.name.lower(): response for response in Response}
+
+
+@contextlib.contextmanager
+def reporting_at(location: Location, what: str, *errors: type[Exception]) -> Iterator[None]:
+    """Give a refused value the file and line that it came from."""
+    try:
+        yield
+    except LevelError:
+        raise
+    except errors as error:
+        raise LevelError(location, f"{what[:60]}: {error}") from error
+
+
+def _typed(entity: Entity, name: str, kind: type) -> Any:
+    value = entity.properties[name]
+    if type(value) is not kind:
+        wanted = "true or false" if kind is bool else "an integer"
+        raise ValueError(f"{name} must be {wanted}, not {value!r:.60}")
+    return value
+
+
+def _given(entity: Entity, kind: type, *names: str) -> dict[str, Any]:
+    return {name: _typed(entity, name, kind) for name in names if name in entity.properties}
+
+
+def _pair(entity: Entity, name: str) -> list[int]:
+    value = entity.properties[name]
+    if not isinstance(value, list | tuple) or [type(item) for item in value] != [int, int]:
+        raise ValueError(f"{name} must be two integers, as in [100, 0], not {value!r:.60}")
+    return list(value)
+
+
+def _response(entity: Entity) -> Response:
+    name = entity.properties.get("response", "slide")
+    if not isinstance(name, str) or name.lower() not in _RESPONSES:
+        raise ValueError(f"response must be one of {', '.join(_RESPONSES)}, not {name!r:.60}")
+    return _RESPONSES[name.lower()]
+
+
+def body_of(entity: Entity) -> Iterator[Component]:
+    """Yield the built-in components that an entity's shape and properties describe."""
+    properties = entity.properties
+    yield Position(entity.x, entity.y)
+    if "velocity" in properties or "acceleration" in properties:
+        yield Velocity(*_pair(entity, "velocity") if "velocity" in properties else (0, 0))
+    if "acceleration" in properties:
+        yield Acceleration(*_pair(entity, "acceleration"), **_given(entity, int, "terminal"))
+    options = _given(entity, int, "layer", "mask") | _given(entity, bool, "one_way", "sensor")
+    solid = _given(entity, bool, "solid").get("solid", True)
+    if entity.shape and (solid or options.get("sensor")):
+        yield Collider(entity.shape.width, entity.shape.height, _response(entity), **options)
+    if "period" in properties:
+        yield Period(_typed(entity, "period", int))
+    if "transient" in properties:
+        yield Transient(_typed(entity, "transient", int))

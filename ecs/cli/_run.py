@@ -1,0 +1,52 @@
+"""The `run` command."""
+
+import contextlib
+from typing import Any
+
+import click
+
+import ecs
+import loaders
+from ecs.cli._common import (
+    format_options,
+    game_option,
+    given,
+    json_option,
+    seed_option,
+    show,
+    warn,
+)
+from ecs.cli._timing import Stopwatch, compile_ahead
+
+
+@click.command()
+@click.argument("source", metavar="LEVEL")
+@click.option(
+    "--ticks",
+    type=click.IntRange(0, 10**18),
+    metavar="N",
+    default=100_000,
+    show_default=True,
+    help="Stop here if the game has not ended.",
+)
+@seed_option
+@game_option
+@json_option
+@format_options
+def run(
+    source: str, ticks: int, seed: int, game: ecs.Game | None, as_json: bool, **options: Any
+) -> None:
+    """Run a level headless, under its game's autopilot."""
+    world = ecs.load(warn(loaders.load(source, **given(options))), seed=seed, game=game)
+    compile_ahead(world)
+    with contextlib.closing(Stopwatch(ticks)) as watch:
+        watch.run(world, ticks)
+    facts = {
+        "outcome": world.outcome.name.lower(),
+        "ticks": world.tick,
+        "score": world.score,
+        "events": world.event_counts(),
+        "ticks_per_second": world.tick / watch.seconds if watch.seconds else 0.0,
+        "digest": world.digest(),
+    }
+    show(facts, as_json)
