@@ -169,6 +169,8 @@ class State(Table):
     pending = Column(np.uint16, _slots)  # Due and not yet moved; a byte for each lane.
     pending_lanes = pending.viewed_as(np.uint8)
     walkers = Column(np.uint32, lambda room: room.slots // 32 + 1)  # A bit for each slot.
+    tally = Column(np.int32, lambda room: 1)  # A 64-bit local would halve a loop's vector width.
+    partner = Column(np.int32, _slots)  # See survey.py.
     rest = Column(np.int64, lambda room: 2)  # Signed pixels left of the walk under way.
     near = Column(np.int32, _slots)  # The answer to the latest search.
     blockers = Column(np.int32, _slots)
@@ -216,6 +218,7 @@ class State(Table):
     age = Scalar()  # Ticks since the pairs were listed.
     mover_count = Scalar()
     pairs = Column(np.int32, _pairs, width=2)
+    pair_words = pairs.viewed_as(np.int64)
     pair_ends = pairs.viewed_as(np.int32)
     first_end = Column(np.int32, _slots)  # An end's index plus one.
     next_end = Column(np.int32, lambda room: 2 * _pairs(room))

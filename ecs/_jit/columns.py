@@ -39,10 +39,11 @@ class TableType(types.Type):
 class ColumnType(types.Type):
     """A row of integers, or of `width` integers each if that is not zero."""
 
-    def __init__(self, item: Any, width: int) -> None:
-        self.item = item
-        self.width = width
-        super().__init__(f"Column_{item}_{width}")
+    def __init__(self, column: Any) -> None:
+        self.item = from_dtype(column.dtype)
+        self.width = column.width
+        self.memory = (column.alias or column).name
+        super().__init__(f"Column_{column.name}")
 
 
 @register_model(TableType)
@@ -65,10 +66,6 @@ def _unbox_table(kind: Any, address: Any, unboxing: Any) -> Any:
     return NativeValue(unboxing.builder.bitcast(pointer, _WORD.as_pointer()))
 
 
-def _column_type(column: Any) -> ColumnType:
-    return ColumnType(from_dtype(column.dtype), column.width)
-
-
 @infer_getattr
 class _TableAttributes(AttributeTemplate):
     key = TableType
@@ -77,7 +74,7 @@ class _TableAttributes(AttributeTemplate):
         column = kind.table.COLUMNS.get(name)
         if column is None:
             return None
-        return types.int64 if column.scalar else _column_type(column)
+        return types.int64 if column.scalar else ColumnType(column)
 
 
 def _load_column(context: Any, builder: Any, table: Any, column: Any) -> Any:
@@ -87,7 +84,7 @@ def _load_column(context: Any, builder: Any, table: Any, column: Any) -> Any:
         word.set_metadata("invariant.load", builder.module.add_metadata([]))
         return word
 
-    kind = _column_type(column)
+    kind = ColumnType(column)
     items = builder.inttoptr(load(2 * column.index), context.get_data_type(kind.item).as_pointer())
     return cgutils.pack_struct(builder, [items, load(2 * column.index + 1)])
 
@@ -102,14 +99,17 @@ def _widen(builder: Any, item: Any, value: Any) -> Any:
 def _get_attribute(context: Any, builder: Any, kind: Any, table: Any, name: str) -> Any:
     column = kind.table.COLUMNS[name]
     loaded = _load_column(context, builder, table, column)
-    return builder.load(builder.extract_value(loaded, 0)) if column.scalar else loaded
+    if column.scalar:
+        return load_item(context, builder, ColumnType(column), loaded, _WORD(0))
+    return loaded
 
 
 @lower_setattr_generic(TableType)
 def _set_scalar(context: Any, builder: Any, call: Any, values: Any, name: str) -> None:
-    loaded = _load_column(context, builder, values[0], call.args[0].table.COLUMNS[name])
+    column = call.args[0].table.COLUMNS[name]
+    loaded = _load_column(context, builder, values[0], column)
     value = context.cast(builder, values[1], call.args[1], types.int64)
-    builder.store(value, builder.extract_value(loaded, 0))
+    store_item(context, builder, ColumnType(column), loaded, _WORD(0), value)
 
 
 def _index_type(column: Any) -> Any:
@@ -156,8 +156,17 @@ def _locate(context: Any, builder: Any, kind: Any, column: Any, index: Any) -> A
     return builder.gep(builder.extract_value(column, 0), [index], inbounds=True)
 
 
+def _tag(builder: Any, kind: Any, access: Any) -> Any:
+    """Tell LLVM that different columns never overlap; without that it vectorises little."""
+    node = builder.module.add_metadata
+    memory = node([kind.memory, node(["centitick columns"]), _WORD(0)])
+    access.set_metadata("tbaa", node([memory, memory, _WORD(0)]))
+    return access
+
+
 def load_item(context: Any, builder: Any, kind: Any, column: Any, index: Any) -> Any:
-    return _widen(builder, kind.item, builder.load(_locate(context, builder, kind, column, index)))
+    place = _locate(context, builder, kind, column, index)
+    return _widen(builder, kind.item, _tag(builder, kind, builder.load(place)))
 
 
 @lower_builtin(operator.getitem, ColumnType, types.Any)
@@ -170,7 +179,7 @@ def store_item(context: Any, builder: Any, kind: Any, column: Any, index: Any, v
     if config.BOUNDSCHECK:
         wrapped = builder.icmp_signed("!=", _widen(builder, kind.item, stored), value)
         raise_if(context, builder, wrapped, OverflowError, "value does not fit its column")
-    builder.store(stored, _locate(context, builder, kind, column, index))
+    _tag(builder, kind, builder.store(stored, _locate(context, builder, kind, column, index)))
 
 
 @lower_builtin(operator.setitem, ColumnType, types.Any, types.Any)

@@ -26,26 +26,30 @@ def _instructions(emit: Callable[..., Any]) -> Callable[[Function], Function]:
     return compiled_as(lambda *arguments: (types.int64, lower))
 
 
+def _narrow(emit: Callable[..., Any]) -> Callable[[Function], Function]:
+    """Like `_instructions`, for values that fit 32 bits, of which a vector holds twice as many.
+
+    LLVM narrows a sum by itself only if it is used once, and never a comparison or a quotient.
+    """
+    return _instructions(
+        lambda builder, *words: builder.sext(
+            emit(builder, *(builder.trunc(word, _HALF) for word in words)), _WORD
+        )
+    )
+
+
+def _emit_least(builder: Any, first: Any, second: Any) -> Any:
+    return builder.select(builder.icmp_signed("<", first, second), first, second)
+
+
+def _emit_greatest(builder: Any, first: Any, second: Any) -> Any:
+    return builder.select(builder.icmp_signed(">", first, second), first, second)
+
+
 @_instructions(lambda builder, value: value)
 def integer(value: int) -> int:
     """Refuse a float, and turn a numpy integer, which could overflow, into a Python one."""
     return operator.index(value)
-
-
-@_instructions(lambda builder, value: builder.sext(builder.trunc(value, _HALF), _WORD))
-def narrow(value: int) -> int:
-    """Promise that the value fits 32 bits, so that a vector holds twice as many."""
-    return value
-
-
-@_instructions(
-    lambda builder, dividend, divisor: builder.sext(
-        builder.sdiv(builder.trunc(dividend, _HALF), builder.trunc(divisor, _HALF)), _WORD
-    )
-)
-def narrow_quotient(dividend: int, divisor: int) -> int:
-    """Divide a 32-bit value by a positive one, truncating toward zero."""
-    return dividend // divisor if dividend >= 0 else -(-dividend // divisor)
 
 
 @_instructions(lambda builder, bits: builder.cttz(bits, ir.IntType(1)(1)))
@@ -64,13 +68,39 @@ def select(condition: int, chosen: int, otherwise: int) -> int:
     return chosen if condition else otherwise
 
 
-@_instructions(lambda builder, a, b: builder.select(builder.icmp_signed("<", a, b), a, b))
+@_instructions(_emit_least)
 def least(first: int, second: int) -> int:
     """Return `min(first, second)`, for which numba would compile a function each time."""
     return min(first, second)
 
 
-@_instructions(lambda builder, a, b: builder.select(builder.icmp_signed(">", a, b), a, b))
+@_instructions(_emit_greatest)
 def greatest(first: int, second: int) -> int:
     """Return `max(first, second)`, likewise."""
     return max(first, second)
+
+
+@_narrow(_emit_least)
+def narrow_least(first: int, second: int) -> int:
+    return min(first, second)
+
+
+@_narrow(_emit_greatest)
+def narrow_greatest(first: int, second: int) -> int:
+    return max(first, second)
+
+
+@_narrow(lambda builder, first, second: builder.add(first, second))
+def narrow_sum(first: int, second: int) -> int:
+    return first + second
+
+
+@_narrow(lambda builder, dividend, divisor: builder.sdiv(dividend, divisor))
+def narrow_quotient(dividend: int, divisor: int) -> int:
+    """Divide by a positive number, truncating toward zero."""
+    return dividend // divisor if dividend >= 0 else -(-dividend // divisor)
+
+
+@_narrow(lambda builder, dividend, divisor: builder.srem(dividend, divisor))
+def narrow_remainder(dividend: int, divisor: int) -> int:
+    return dividend - narrow_quotient(dividend, divisor) * divisor

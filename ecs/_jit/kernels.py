@@ -4,7 +4,6 @@ Numba optimises every function, and emits machine code for it, together with eve
 For a tick of many short functions that repeats most of the work at each level of the call tree.
 """
 
-from collections.abc import Callable
 from typing import Any
 
 from numba.core import compiler
@@ -15,16 +14,23 @@ from ecs._jit.callables import Function, compiled_as
 
 
 class _Fragment(JITCodeLibrary):
-    """LLVM IR that is linked into its callers and never run by itself."""
+    """LLVM IR that is never run by itself, and is linked only into a finished function."""
 
     def _optimize_functions(self, module: Any) -> None:
         module.data_layout = self._codegen._data_layout
 
-    def _optimize_final_module(self) -> None:
-        pass
-
-    def _finalize_final_module(self) -> None:
+    def finalize(self) -> None:
         self._finalized = True
+
+
+def _with_callees(library: Any, found: dict[Any, None]) -> dict[Any, None]:
+    # Callers come first, because the linker skips a function that nothing yet refers to.
+    if library not in found:
+        found[library] = None
+        if isinstance(library, _Fragment):
+            for callee in library._linking_libraries:
+                _with_callees(callee, found)
+    return found
 
 
 def _define(function: Any, arguments: tuple[Any, ...], inline: bool) -> tuple[Any, Any]:
@@ -40,24 +46,17 @@ def _define(function: Any, arguments: tuple[Any, ...], inline: bool) -> tuple[An
     )
 
     def emit(context: Any, builder: Any, call: Any, values: Any) -> Any:
-        context.add_linking_libs([fragment])
+        context.add_linking_libs(_with_callees(fragment, {}))
         return context.call_internal(builder, compiled.fndesc, compiled.signature, values)
 
     return compiled.signature.return_type, emit
 
 
-def _kernel_decorator(inline: bool) -> Callable[[Function], Function]:
-    def decorate(function: Function) -> Function:
-        return compiled_as(lambda *arguments: _define(function, arguments, inline))(function)
-
-    return decorate
-
-
 def kernel(function: Function) -> Function:
     """Let compiled code call this function. Python still runs it as it is."""
-    return _kernel_decorator(inline=False)(function)
+    return compiled_as(lambda *arguments: _define(function, arguments, inline=False))(function)
 
 
 def inline_kernel(function: Function) -> Function:
     """Like `kernel`, but always inlined: for what the hottest loops call."""
-    return _kernel_decorator(inline=True)(function)
+    return compiled_as(lambda *arguments: _define(function, arguments, inline=True))(function)

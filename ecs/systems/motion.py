@@ -1,14 +1,18 @@
 """Unobstructed motion. The loops over lanes have no branches, so that LLVM vectorises them."""
 
 from ecs._jit import inline_kernel, kernel
-from ecs._jit.integers import greatest, least, narrow, narrow_quotient, select
+from ecs._jit.integers import (
+    narrow_greatest,
+    narrow_least,
+    narrow_quotient,
+    narrow_remainder,
+    narrow_sum,
+    select,
+)
 from ecs._limits import CENTIPIXELS, MAX_COORDINATE
-from ecs._state import ACCELERATION, COLLIDER, PERIOD, VELOCITY, State
+from ecs._state import ACCELERATION, PERIOD, VELOCITY, State, X, Y
 from ecs.systems.boxes import BIAS
 
-# Bits of each byte of `pending`.
-_DUE = 1
-_COLLIDES = 2
 _BOTH_LANES = 0x0101
 
 
@@ -16,17 +20,16 @@ _BOTH_LANES = 0x0101
 def count_down(state: State) -> None:
     if state.features & PERIOD:
         for slot in range(state.used):
-            left = narrow(state.wait[slot] - 1)
-            state.resting[slot] = left > 0
-            state.wait[slot] = select(left > 0, left, state.period[slot])
+            resting = state.wait[slot] > 1
+            state.resting[slot] = resting
+            state.wait[slot] = select(resting, state.wait[slot] - 1, state.period[slot])
 
 
 @kernel
 def mark_due(state: State) -> None:
     for slot in range(state.first_mover, state.end_of_movers):
-        flags = state.flags[slot]
-        lanes = select(flags & COLLIDER, (_DUE | _COLLIDES) * _BOTH_LANES, _DUE * _BOTH_LANES)
-        state.pending[slot] = select((flags & VELOCITY != 0) & (state.resting[slot] == 0), lanes, 0)
+        due = (state.flags[slot] & VELOCITY != 0) & (state.resting[slot] == 0)
+        state.pending[slot] = select(due, _BOTH_LANES, 0)
 
 
 @inline_kernel
@@ -35,14 +38,15 @@ def _next_velocity(state: State, lane: int, accelerated: bool) -> int:
     if not accelerated:
         return velocity
     terminal = state.terminal_lanes[lane]
-    pulled = narrow(velocity + select(state.pending_lanes[lane], state.acceleration_lanes[lane], 0))
-    return greatest(least(pulled, greatest(terminal, velocity)), least(narrow(-terminal), velocity))
+    pulled = velocity + select(state.pending_lanes[lane], state.acceleration_lanes[lane], 0)
+    capped = narrow_least(pulled, narrow_greatest(terminal, velocity))
+    return narrow_greatest(capped, narrow_least(-terminal, velocity))
 
 
 @inline_kernel
 def _travel(state: State, lane: int, velocity: int) -> int:
     """Return the centi-pixels that an act has to spend."""
-    return narrow(state.remainder_lanes[lane] + select(state.pending_lanes[lane], velocity, 0))
+    return narrow_sum(state.remainder_lanes[lane], select(state.pending_lanes[lane], velocity, 0))
 
 
 @inline_kernel
@@ -56,56 +60,67 @@ def take_pixels(state: State, lane: int, accelerated: bool) -> int:
     """Do a pending act's arithmetic on one axis; return the signed pixels to walk."""
     velocity = _next_velocity(state, lane, accelerated)
     travel = _travel(state, lane, velocity)
-    pixels = _whole_pixels(travel)
     if accelerated:
         state.velocity_lanes[lane] = velocity
-    state.remainder_lanes[lane] = travel - pixels * CENTIPIXELS
-    return pixels
+    state.remainder_lanes[lane] = narrow_remainder(travel, CENTIPIXELS)
+    return _whole_pixels(travel)
 
 
 @inline_kernel
-def _plan_lanes(state: State, accelerated: bool) -> int:
-    outside = 0
+def _plan_lanes(state: State, accelerated: bool) -> None:
     for lane in range(2 * state.first_mover, 2 * state.end_of_movers):
         pixels = _whole_pixels(_travel(state, lane, _next_velocity(state, lane, accelerated)))
-        start = state.position_lanes[lane] + BIAS
-        low = narrow(start + least(pixels, 0))
-        high = narrow(start + greatest(pixels, 0) + state.size_lanes[lane] - 1)
-        leaves = (low < state.envelope_low_lanes[lane]) | (high > state.envelope_high_lanes[lane])
-        outside = narrow(outside + (leaves & (state.pending_lanes[lane] > _DUE)))
+        start = narrow_sum(state.position_lanes[lane], BIAS)
+        low = narrow_sum(start, narrow_least(pixels, 0))
+        high = narrow_sum(start, narrow_greatest(pixels, 0) + state.size_lanes[lane] - 1)
         state.sweep_low_lanes[lane] = low
         state.sweep_high_lanes[lane] = high
-    return outside
+        room = narrow_least(
+            low - state.envelope_low_lanes[lane], state.envelope_high_lanes[lane] - high
+        )
+        enveloped = (state.pending_lanes[lane] != 0) & (state.size_lanes[lane] != 0)
+        state.tally[0] += enveloped & (room < 0)
 
 
 @kernel
 def plan_sweeps(state: State) -> int:
     """Set each sweep to the unobstructed path; return about how many leave their envelope."""
+    state.tally[0] = 0
     if state.features & ACCELERATION:
-        return _plan_lanes(state, True)
-    return _plan_lanes(state, False)
+        _plan_lanes(state, True)
+    else:
+        _plan_lanes(state, False)
+    return int(state.tally[0])
 
 
 @inline_kernel
-def _drift_lanes(state: State, first: int, end: int, accelerated: bool) -> bool:
-    farthest = 0
-    for lane in range(2 * first, 2 * end):
-        position = narrow(state.position_lanes[lane] + take_pixels(state, lane, accelerated))
-        state.position_lanes[lane] = position
-        state.pending_lanes[lane] = 0
-        farthest = greatest(farthest, greatest(position, narrow(-position)))
-    return farthest > MAX_COORDINATE
+def _drift_lane(state: State, lane: int, accelerated: bool) -> None:
+    pixels = take_pixels(state, lane, accelerated)
+    state.position_lanes[lane] = narrow_sum(state.position_lanes[lane], pixels)
+    state.pending_lanes[lane] = 0
 
 
 @kernel
 def drift(state: State, slot: int) -> None:
     """Give one pending mover its act, with nothing in the way."""
-    _drift_lanes(state, slot, slot + 1, True)
+    _drift_lane(state, 2 * slot + X, state.features & ACCELERATION != 0)
+    _drift_lane(state, 2 * slot + Y, state.features & ACCELERATION != 0)
+
+
+@inline_kernel
+def _drift_lanes(state: State, accelerated: bool) -> None:
+    for lane in range(2 * state.first_mover, 2 * state.end_of_movers):
+        _drift_lane(state, lane, accelerated)
+        position = state.position_lanes[lane]
+        state.tally[0] |= MAX_COORDINATE - narrow_greatest(position, -position)
 
 
 @kernel
 def drift_all(state: State) -> bool:
     """Do so for all that are still pending; return whether any mover is past the limit."""
+    state.tally[0] = 0
     if state.features & ACCELERATION:
-        return _drift_lanes(state, state.first_mover, state.end_of_movers, True)
-    return _drift_lanes(state, state.first_mover, state.end_of_movers, False)
+        _drift_lanes(state, True)
+    else:
+        _drift_lanes(state, False)
+    return bool(state.tally[0] < 0)

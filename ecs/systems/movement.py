@@ -13,7 +13,7 @@ from ecs.systems.index import index_writes, keep_enveloped, rebuild, too_many_st
 from ecs.systems.lifecycle import kill
 from ecs.systems.motion import count_down, drift_all, mark_due, plan_sweeps
 from ecs.systems.pushing import forget_pushes
-from ecs.systems.survey import make_walk
+from ecs.systems.survey import forget_partners, make_walk, note_partner
 from ecs.systems.walking import act
 
 # Pairs that did not fit are tried again this often, in case the pile has dispersed.
@@ -39,12 +39,15 @@ def _choose_by_pairs(state: State) -> None:
     for pair in range(state.pair_count):
         slot, other = state.pairs[pair, 0], state.pairs[pair, 1]
         if overlap(lows[slot], highs[slot], lows[other], highs[other]):
+            note_partner(state, slot, other)
+            note_partner(state, other, slot)
             make_walk(state, slot)
             make_walk(state, other)
 
 
 @kernel
 def _choose_walkers(state: State) -> None:
+    forget_partners(state)
     if state.paired:
         _choose_by_pairs(state)
     # A pusher's riders only touch it, so no pair of sweeps tells that it has any.

@@ -8,27 +8,34 @@ from ecs.systems.solids import meet
 
 
 @inline_kernel
-def _pair_with_entries(state: State, entry: int, first: int, end: int, count: int) -> int:
+def _pair_with_entries(
+    state: State, entry: int, first: int, end: int, count: int, block: int
+) -> int:
     """Pair one entry with a run of others, without a branch that depends on the answers."""
-    if count + end - first >= len(state.pairs):
+    if count + end - first + block >= len(state.pairs):
         state.paired = 0
         return count
     slot, low, high = state.entry_slot[entry], state.entry_low[entry], state.entry_high[entry]
-    for other in range(first, end):
-        state.pairs[count, 0] = slot
-        state.pairs[count, 1] = state.entry_slot[other]
-        count += overlap(low, high, state.entry_low[other], state.entry_high[other])
-    return count
+    # Runs are short and of any length. Testing a whole block costs less than mispredicting one.
+    while True:
+        for step in range(block):
+            other = first + step
+            state.pair_words[count] = slot | state.entry_slot[other] << 32
+            touching = overlap(low, high, state.entry_low[other], state.entry_high[other])
+            count += touching & (other < end)
+        first += block
+        if first >= end:
+            return count
 
 
 @kernel
 def _pair_across_wrap(state: State, grid: int, entry: int, cell: int, count: int) -> int:
     starts, base, mask = state.cell_start, state.grid_cells[grid], state.grid_mask[grid]
     stride = state.grid_stride[grid]
-    count = _pair_with_entries(state, entry, entry + 1, starts[base + cell + 1], count)
+    count = _pair_with_entries(state, entry, entry + 1, starts[base + cell + 1], count, 1)
     for step in (1, stride - 1, stride, stride + 1):
         other = base + ((cell + step) & mask)
-        count = _pair_with_entries(state, entry, starts[other], starts[other + 1], count)
+        count = _pair_with_entries(state, entry, starts[other], starts[other + 1], count, 1)
     return count
 
 
@@ -44,8 +51,8 @@ def _pair_within(state: State, grid: int) -> None:
             count = _pair_across_wrap(state, grid, entry, cell, count)
             continue
         below = base + cell + stride
-        count = _pair_with_entries(state, entry, entry + 1, starts[base + cell + 2], count)
-        count = _pair_with_entries(state, entry, starts[below - 1], starts[below + 2], count)
+        count = _pair_with_entries(state, entry, entry + 1, starts[base + cell + 2], count, 3)
+        count = _pair_with_entries(state, entry, starts[below - 1], starts[below + 2], count, 5)
     state.pair_count = count
 
 

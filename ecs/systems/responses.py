@@ -4,7 +4,7 @@ from ecs._builtins import Response
 from ecs._jit import inline_kernel, kernel
 from ecs._jit.integers import greatest, least
 from ecs._limits import CENTIPIXELS, MAX_SPEED
-from ecs._state import PERIOD, State, X, Y
+from ecs._state import ACCELERATION, PERIOD, State, X, Y
 from ecs.systems.lifecycle import kill
 from ecs.systems.solids import moves_as
 
@@ -87,7 +87,7 @@ def _bounce(state: State, slot: int, count: int, axis: int, direction: int) -> N
     swaps = True
     for index in range(count):
         swaps &= moves_as(state, state.blockers[index], Response.BOUNCE)
-    if state.acceleration[slot, axis]:
+    if state.flags[slot] & ACCELERATION and state.acceleration[slot, axis]:
         _arrive(state, slot, axis, direction, not swaps)
     elif not swaps:
         reflect(state, slot, axis)

@@ -4,7 +4,7 @@ from ecs._builtins import Response
 from ecs._jit import inline_kernel, kernel
 from ecs._jit.integers import greatest, least, select
 from ecs._records import EventKind
-from ecs._state import COLLIDER, KILLED, SENSOR, State, X, Y
+from ecs._state import ACCELERATION, COLLIDER, KILLED, SENSOR, State, X, Y
 from ecs.systems.boxes import high_corner, low_corner
 from ecs.systems.events import report_blow
 from ecs.systems.lifecycle import kill
@@ -86,7 +86,8 @@ def act(state: State, slot: int) -> None:
     if not state.flags[slot] & COLLIDER:
         drift(state, slot)
     elif not state.flags[slot] & KILLED:
-        state.rest[X] = take_pixels(state, 2 * slot + X, True)
-        state.rest[Y] = take_pixels(state, 2 * slot + Y, True)
+        accelerated = state.features & ACCELERATION != 0
+        state.rest[X] = take_pixels(state, 2 * slot + X, accelerated)
+        state.rest[Y] = take_pixels(state, 2 * slot + Y, accelerated)
         _walk(state, slot)
     state.pending[slot] = 0

@@ -1,0 +1,47 @@
+"""Prints what the benchmarks are for: ratios to peers that were timed in the same run."""
+
+from collections import defaultdict
+
+import pytest
+
+_PEERS = ("pymunk", "Box2D")
+_costs = defaultdict(lambda: defaultdict(dict))
+_notes = []
+
+
+@pytest.fixture
+def record_cost():
+    """Record one set-up's nanoseconds per body per tick."""
+
+    def record(scene, engine, setup, nanoseconds):
+        _costs[scene][engine][setup] = nanoseconds
+
+    return record
+
+
+@pytest.fixture
+def note():
+    """Add a line to the summary."""
+    return _notes.append
+
+
+def _scene_lines(scene, engines):
+    best = {
+        engine: min(setups.items(), key=lambda item: item[1]) for engine, setups in engines.items()
+    }
+    ours = best["Centitick"][1] if "Centitick" in best else None
+    yield f"{scene}: nanoseconds per body per tick, in each engine's best set-up"
+    for engine, (setup, cost) in best.items():
+        ratio = f"{cost / ours:7.1f}x" if ours else ""
+        yield f"  {engine:<10}{cost:9.1f} {ratio}  {setup}"
+    if ours and all(peer in best for peer in _PEERS):
+        yield f"  => {min(best[peer][1] for peer in _PEERS) / ours:.1f}x the faster of pymunk and Box2D"
+
+
+def pytest_terminal_summary(terminalreporter):
+    terminalreporter.section("ratios")
+    for scene, engines in _costs.items():
+        for line in _scene_lines(scene, engines):
+            terminalreporter.line(line)
+    for line in _notes:
+        terminalreporter.line(line)

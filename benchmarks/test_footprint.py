@@ -1,0 +1,52 @@
+"""Memory and start-up, each measured in fresh processes."""
+
+import os
+import statistics
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+
+CENTITICK = str(Path(sys.executable).with_name("centitick"))
+BODIES = 1_000_000
+
+PEAK_MEMORY = f"""
+import resource
+from ecs.scenes import crowd
+crowd(100).run(1)
+before = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+crowd({BODIES}).run(200)
+print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before)
+"""
+
+
+def _seconds(*command, **environment):
+    started = time.perf_counter()
+    subprocess.run(command, check=True, capture_output=True, env=os.environ | environment)
+    return time.perf_counter() - started
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads the peak in Linux's unit")
+def test_peak_memory(note):
+    # A compile's own peak would hide part of the world's.
+    _seconds(CENTITICK, "bench", "--bodies", "1", "--ticks", "1")
+    kibibytes = int(subprocess.check_output([sys.executable, "-c", PEAK_MEMORY]))
+    per_body = kibibytes * 1024 / BODIES
+    note(f"peak resident memory of a crowd of {BODIES:,}: {per_body:.0f} bytes a body")
+    assert per_body <= 256
+
+
+def test_start_up(note, tmp_path):
+    short_run = (CENTITICK, "run", "wall", "--ticks", "100")
+    cache = {"NUMBA_CACHE_DIR": str(tmp_path)}
+    first = _seconds(*short_run, **cache)
+    pairs = [
+        (_seconds(*short_run, **cache), _seconds(sys.executable, "-c", "import numba"))
+        for _ in range(9)
+    ]
+    warm, numba = map(statistics.median, zip(*pairs, strict=True))
+    note(f"first `centitick run wall`, compiling: {first:.1f} s")
+    note(f"later ones: {warm:.2f} s, {warm / numba:.1f}x `import numba` ({numba:.2f} s)")
+    assert warm < first
