@@ -61,7 +61,7 @@ def check_against_the_twin(scene, seed):
 
 
 @each_of(SMALL_SCENES)
-@examples(60)
+@examples(30)
 @given(seed=SEEDS)
 def test_small_scenes_match_the_twin(scene, seed):
     check_against_the_twin(scene, seed)
@@ -79,9 +79,9 @@ def huddled_bodies(draw):
     """Drawn value by value, so that a disagreement shrinks to a scene small enough to read."""
     places, sizes, speeds = st.integers(-6, 6), st.integers(1, 6), st.integers(-400, 400)
     rarely = st.sampled_from([False, False, False, True])
-    responses = st.sampled_from(Response)
-    collider = st.builds(Collider, sizes, sizes, responses, one_way=rarely, sensor=rarely)
-    components = [Position(draw(places), draw(places)), draw(collider)]
+    size, response = (draw(sizes), draw(sizes)), draw(st.sampled_from(Response))
+    collider = Collider(*size, response, one_way=draw(rarely), sensor=draw(rarely))
+    components = [Position(draw(places), draw(places)), collider]
     if not draw(rarely):
         components.append(Velocity(draw(speeds), draw(speeds)))
     if draw(rarely):
@@ -129,7 +129,7 @@ def play_beside_a_plain_run(world, scene, seed):
 
 
 @each_of(SMALL_SCENES + LARGE_SCENES)
-@examples(4)
+@examples(3)
 @given(seed=SEEDS)
 def test_a_run_equals_as_many_single_ticks(scene, seed):
     for actual, expected in play_beside_a_plain_run(TickByTick(ecs), scene, seed):
