@@ -35,7 +35,8 @@ def _scene_lines(scene, engines):
         ratio = f"{cost / ours:7.1f}x" if ours else ""
         yield f"  {engine:<10}{cost:9.1f} {ratio}  {setup}"
     if ours and all(peer in best for peer in _PEERS):
-        yield f"  => {min(best[peer][1] for peer in _PEERS) / ours:.1f}x the faster of pymunk and Box2D"
+        fastest = min(best[peer][1] for peer in _PEERS)
+        yield f"  => {fastest / ours:.1f}x the faster of pymunk and Box2D"
 
 
 def pytest_terminal_summary(terminalreporter):

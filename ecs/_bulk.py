@@ -57,7 +57,8 @@ def holders(store: Store, component: type[Component]) -> NDArray[np.bool_]:
     plane = store.plane_of(component)
     if plane is not None and component not in FLAGS:
         return store.planes(plane)[0].astype(bool)
-    return (store.state.array("flags") & FLAGS.get(component, 0)).astype(bool)
+    flagged: NDArray[np.bool_] = store.state.array("flags") & FLAGS.get(component, 0) != 0
+    return flagged
 
 
 def common_length(components: Sequence[Component], count: int | None) -> int:

@@ -11,7 +11,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from ecs._errors import BufferFullError
+from ecs._jit.cache import INTERPRETED
 from ecs._jit.user_code import CompiledSystem
 from ecs._records import Outcome
 from ecs._state import SENSOR, State
@@ -61,28 +61,25 @@ class Runner:
 
     def _run_slice(self, last_tick: int) -> None:
         state = self._prepared()
-        if self.systems or self.rows is not None or state.features & SENSOR:
-            checkpoint = self._store.save()
+        if not (self.systems or self.rows is not None or state.features & SENSOR or INTERPRETED):
+            # Nothing can fill a buffer, raise or interrupt, so no checkpoint is needed.
+            run_until(state, last_tick)
+            return
+        checkpoint = self._store.save()
+        try:
             while not self._attempt(last_tick, checkpoint):
                 pass
-        else:
-            # Nothing here can fill a buffer or raise, so the copy is saved.
-            run_until(state, last_tick)
+        except BaseException as error:
+            self._recover(error, checkpoint)
+            raise
 
     def _attempt(self, last_tick: int, checkpoint: Saved) -> bool:
         """Run a slice, or return False with the store back at the checkpoint and roomier."""
         state = self._prepared()
         try:
             run_until(state, last_tick)
-        except BufferFullError:
-            pass
-        except BaseException as error:
-            # A Ctrl-C is delivered once the slice is whole; anything else stops it within a system.
-            if state.in_systems and not state.shortage:
-                self._stop_before_failure(error, state, checkpoint)
-            elif state.shortage:
-                self._store.load(checkpoint, afresh=True)
-            if not (state.shortage and isinstance(error, Exception)):
+        except Exception:
+            if not state.shortage:
                 raise
         if state.shortage:
             self._store.load(checkpoint, afresh=True)
@@ -92,14 +89,16 @@ class Runner:
             self.rows.append(state.array("events")[: state.event_count].copy())
         return True
 
-    def _stop_before_failure(self, error: BaseException, failed: State, checkpoint: Saved) -> None:
-        function = self.systems[failed.current_system].function
-        error.add_note(
-            f"{function.__code__.co_filename}:{function.__code__.co_firstlineno}: in system "
-            f"{function.__name__} at tick {failed.tick}; that tick is undone"
-        )
-        self._store.load(checkpoint, afresh=True)
-        self._run_slice(failed.tick - 1)
+    def _recover(self, error: BaseException, checkpoint: Saved) -> None:
+        """Leave the world at the end of a whole tick: if a system failed, the one before."""
+        failed = self._store.state
+        if failed.mid_tick or failed.shortage:
+            self._store.load(checkpoint, afresh=True)
+        if failed.in_systems and isinstance(error, Exception):
+            function = self.systems[failed.current_system].function
+            place = f"{function.__code__.co_filename}:{function.__code__.co_firstlineno}"
+            error.add_note(f"{place}: in system {function.__name__} at tick {failed.tick}")
+            self._run_slice(failed.tick - 1)
 
     def _prepared(self) -> State:
         if self._store.state is not self._scheduled:

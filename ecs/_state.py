@@ -141,6 +141,7 @@ class State(Table):
     first_field = Column(np.int64, lambda room: room.components)
 
     # Systems and events.
+    mid_tick = Scalar()
     in_systems = Scalar()
     current_system = Scalar()
     shortage = Scalar()

@@ -31,6 +31,29 @@ def _roomy(needed: int, slots: int) -> int:
     return min(max(needed + needed // 64 + 16, slots * 3 // 2), MAX_ENTITIES)
 
 
+def _laid_out(room: Room, components: tuple[type[Component], ...]) -> State:
+    state = State(room)
+    first_field = 0
+    for plane, component in enumerate(components):
+        state.component_key[plane] = component._key
+        state.first_field[plane] = first_field
+        first_field += len(component._fields)
+    return state
+
+
+def _copied(old: State, room: Room, components: tuple[type[Component], ...]) -> State:
+    new = _laid_out(room, components)
+    for name, column in State.COLUMNS.items():
+        # Pages that are never written take no memory, and most worlds leave many columns empty.
+        if column.saved and old.array(name).any():
+            source, target = old.array(name), new.array(name)
+            if name in ("present", "fields"):
+                source = source.reshape(-1, old.room.slots)
+                target = target.reshape(-1, room.slots)[:, : old.room.slots]
+            target[: len(source)] = source
+    return new
+
+
 class Store:
     """Owns the `State`, which is replaced whenever it needs more room."""
 
@@ -69,9 +92,10 @@ class Store:
             if _origin(known) != _origin(component):
                 raise TypeError(f"{_origin(known)} and {_origin(component)} need different names")
         if new:
-            self.components += tuple(new.values())
-            fields = sum(len(component._fields) for component in self.components)
-            self.resize(components=len(self.components), fields=fields)
+            stored = (*self.components, *new.values())
+            fields = sum(len(component._fields) for component in stored)
+            room = self.state.room._replace(components=len(stored), fields=fields)
+            self.state, self.components = _copied(self.state, room, stored), stored
 
     def reserve(self, count: int) -> None:
         """Make room to spawn this many entities."""
@@ -89,41 +113,23 @@ class Store:
         )
 
     def resize(self, **changes: int) -> None:
-        old = self.state
-        self._lay_out(old.room._replace(**changes))
-        for name, column in State.COLUMNS.items():
-            source, target = old.array(name), self.state.array(name)
-            # Pages that are never written take no memory, and most worlds leave many columns empty.
-            if not column.saved or not source.any():
-                continue
-            if name in ("present", "fields"):
-                source = source.reshape(-1, old.room.slots)
-                target = target.reshape(-1, self.state.room.slots)[:, : old.room.slots]
-            target[: len(source)] = source
-
-    def _lay_out(self, room: Room) -> None:
-        state = self.state = State(room)
-        first_field = 0
-        for plane, component in enumerate(self.components):
-            state.component_key[plane] = component._key
-            state.first_field[plane] = first_field
-            first_field += len(component._fields)
+        self.state = _copied(self.state, self.state.room._replace(**changes), self.components)
 
     def save(self) -> Saved:
         return Saved(self.state.room, self.components, self.state.saved.copy())
 
     def load(self, saved: Saved, *, afresh: bool = False) -> None:
         """Take on a saved state. `afresh` is for scratch that an unfinished tick has left."""
-        room = self.state.room
-        room = saved.room._replace(events=room.events, schedule=room.schedule)
-        if afresh or room != self.state.room or saved.components != self.components:
-            self.components = saved.components
-            self._lay_out(room)
+        state = self.state
+        room = saved.room._replace(events=state.room.events, schedule=state.room.schedule)
+        if afresh or room != state.room or saved.components != self.components:
+            state = _laid_out(room, saved.components)
         else:
-            self.state.array("marks")[:] = 0
-            self.state.statics_indexed = 0
+            state.array("marks")[:] = 0
+            state.statics_indexed = 0
             self.forget_index()
-        self.state.saved[:] = saved.buffer
+        state.saved[:] = saved.buffer
+        self.state, self.components = state, saved.components
 
     def forget_index(self) -> None:
         """Have the index and the sensors look at every slot again."""

@@ -44,7 +44,7 @@ def core_digest() -> str:
     return digest.hexdigest()
 
 
-class _DigestCache(caching.FunctionCache):
+class _DigestCache(caching.FunctionCache):  # type: ignore[misc]
     """A cache for a function whose name holds the digest of all it depends on."""
 
     def _index_key(self, signature: Any, codegen: Any) -> Any:
@@ -78,7 +78,7 @@ def compile_cached(dispatcher: Any, signature: Any, name: str, *, save: bool = T
     return result
 
 
-class _Announcer(event.Listener):
+class _Announcer(event.Listener):  # type: ignore[misc]
     def __init__(self, dispatcher: Any, name: str) -> None:
         self._dispatcher = dispatcher
         self._name = name

@@ -20,7 +20,7 @@ def is_integer(kind: Any) -> bool:
     return isinstance(kind, types.Integer | types.IntEnumMember)
 
 
-class Lowered(types.Callable, types.Opaque):
+class Lowered(types.Callable, types.Opaque):  # type: ignore[misc]
     """The type of a callable that is defined once for each list of argument types."""
 
     def __init__(self, owner: Any, name: str, parameters: inspect.Signature, define: Definition):
@@ -90,7 +90,7 @@ def _for_lowering(parameter: inspect.Parameter) -> inspect.Parameter:
 register_model(Lowered)(models.OpaqueModel)
 
 
-@lower_constant(Lowered)
+@lower_constant(Lowered)  # type: ignore[untyped-decorator]
 def _lower_callable(context: Any, builder: Any, kind: Any, value: Any) -> Any:
     return context.get_dummy_value()
 
@@ -122,7 +122,7 @@ def emit_call(context: Any, builder: Any, callee: Any, kinds: Any, values: Any) 
 def bind(callee: Any, receiver: Any) -> Any:
     """Return the type of `callee` as a method of `receiver`."""
 
-    class Method(AbstractTemplate):
+    class Method(AbstractTemplate):  # type: ignore[misc]
         key = callee
 
         def generic(self, args: tuple[Any, ...], kws: dict[str, Any]) -> Any:

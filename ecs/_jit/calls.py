@@ -16,7 +16,7 @@ from ecs._state import State
 INTERPRETED_SYSTEMS: dict[int, Callable[..., None]] = {}
 
 
-class FacadeType(types.Type):
+class FacadeType(types.Type):  # type: ignore[misc]
     """The type of an object that holds only a `_state`, and whose methods are kernels."""
 
     def __init__(self, facade: type) -> None:
@@ -32,7 +32,7 @@ register_model(FacadeType)(TableModel)
 
 
 @infer_getattr
-class _FacadeAttributes(AttributeTemplate):
+class _FacadeAttributes(AttributeTemplate):  # type: ignore[misc]
     key = FacadeType
 
     def generic_resolve(self, kind: Any, name: str) -> Any:
@@ -44,7 +44,7 @@ class _FacadeAttributes(AttributeTemplate):
         return type_of(member) and bind(type_of(member), kind)
 
 
-@lower_getattr_generic(FacadeType)
+@lower_getattr_generic(FacadeType)  # type: ignore[untyped-decorator]
 def _get_attribute(context: Any, builder: Any, kind: Any, value: Any, name: str) -> Any:
     if name == "_state":
         return value

@@ -24,7 +24,7 @@ from numba.np.numpy_support import from_dtype
 _WORD = ir.IntType(64)
 
 
-class TableType(types.Type):
+class TableType(types.Type):  # type: ignore[misc]
     """The type of an object whose class lists its columns in `COLUMNS`."""
 
     def __init__(self, table: Any) -> None:
@@ -36,7 +36,7 @@ class TableType(types.Type):
         return self.table
 
 
-class ColumnType(types.Type):
+class ColumnType(types.Type):  # type: ignore[misc]
     """A row of integers, or of `width` integers each if that is not zero."""
 
     def __init__(self, column: Any) -> None:
@@ -47,27 +47,27 @@ class ColumnType(types.Type):
 
 
 @register_model(TableType)
-class TableModel(models.PrimitiveModel):
+class TableModel(models.PrimitiveModel):  # type: ignore[misc]
     def __init__(self, manager: Any, kind: Any) -> None:
         super().__init__(manager, kind, _WORD.as_pointer())
 
 
 @register_model(ColumnType)
-class _ColumnModel(models.StructModel):
+class _ColumnModel(models.StructModel):  # type: ignore[misc]
     def __init__(self, manager: Any, kind: Any) -> None:
         super().__init__(
             manager, kind, [("items", types.CPointer(kind.item)), ("length", types.int64)]
         )
 
 
-@unbox(TableType)
+@unbox(TableType)  # type: ignore[untyped-decorator]
 def _unbox_table(kind: Any, address: Any, unboxing: Any) -> Any:
     pointer = unboxing.pyapi.long_as_voidptr(address)
     return NativeValue(unboxing.builder.bitcast(pointer, _WORD.as_pointer()))
 
 
 @infer_getattr
-class _TableAttributes(AttributeTemplate):
+class _TableAttributes(AttributeTemplate):  # type: ignore[misc]
     key = TableType
 
     def generic_resolve(self, kind: Any, name: str) -> Any:
@@ -95,7 +95,7 @@ def _widen(builder: Any, item: Any, value: Any) -> Any:
     return builder.sext(value, _WORD) if item.signed else builder.zext(value, _WORD)
 
 
-@lower_getattr_generic(TableType)
+@lower_getattr_generic(TableType)  # type: ignore[untyped-decorator]
 def _get_attribute(context: Any, builder: Any, kind: Any, table: Any, name: str) -> Any:
     column = kind.table.COLUMNS[name]
     loaded = _load_column(context, builder, table, column)
@@ -104,7 +104,7 @@ def _get_attribute(context: Any, builder: Any, kind: Any, table: Any, name: str)
     return loaded
 
 
-@lower_setattr_generic(TableType)
+@lower_setattr_generic(TableType)  # type: ignore[untyped-decorator]
 def _set_scalar(context: Any, builder: Any, call: Any, values: Any, name: str) -> None:
     column = call.args[0].table.COLUMNS[name]
     loaded = _load_column(context, builder, values[0], column)
@@ -117,7 +117,7 @@ def _index_type(column: Any) -> Any:
 
 
 @infer_global(operator.getitem)
-class _GetItem(AbstractTemplate):
+class _GetItem(AbstractTemplate):  # type: ignore[misc]
     def generic(self, args: Any, kws: Any) -> Any:
         if isinstance(args[0], ColumnType):
             return signature(types.int64, args[0], _index_type(args[0]))
@@ -125,7 +125,7 @@ class _GetItem(AbstractTemplate):
 
 
 @infer_global(operator.setitem)
-class _SetItem(AbstractTemplate):
+class _SetItem(AbstractTemplate):  # type: ignore[misc]
     def generic(self, args: Any, kws: Any) -> Any:
         if isinstance(args[0], ColumnType):
             return signature(types.none, args[0], _index_type(args[0]), types.int64)
@@ -133,7 +133,7 @@ class _SetItem(AbstractTemplate):
 
 
 @infer_global(len)
-class _Length(AbstractTemplate):
+class _Length(AbstractTemplate):  # type: ignore[misc]
     def generic(self, args: Any, kws: Any) -> Any:
         return signature(types.int64, *args) if isinstance(args[0], ColumnType) else None
 
@@ -169,7 +169,7 @@ def load_item(context: Any, builder: Any, kind: Any, column: Any, index: Any) ->
     return _widen(builder, kind.item, _tag(builder, kind, builder.load(place)))
 
 
-@lower_builtin(operator.getitem, ColumnType, types.Any)
+@lower_builtin(operator.getitem, ColumnType, types.Any)  # type: ignore[untyped-decorator]
 def _get_item(context: Any, builder: Any, call: Any, values: Any) -> Any:
     return load_item(context, builder, call.args[0], *values)
 
@@ -182,12 +182,12 @@ def store_item(context: Any, builder: Any, kind: Any, column: Any, index: Any, v
     _tag(builder, kind, builder.store(stored, _locate(context, builder, kind, column, index)))
 
 
-@lower_builtin(operator.setitem, ColumnType, types.Any, types.Any)
+@lower_builtin(operator.setitem, ColumnType, types.Any, types.Any)  # type: ignore[untyped-decorator]
 def _set_item(context: Any, builder: Any, call: Any, values: Any) -> Any:
     store_item(context, builder, call.args[0], *values)
     return context.get_dummy_value()
 
 
-@lower_builtin(len, ColumnType)
+@lower_builtin(len, ColumnType)  # type: ignore[untyped-decorator]
 def _length(context: Any, builder: Any, call: Any, values: Any) -> Any:
     return builder.extract_value(values[0], 1)

@@ -20,7 +20,7 @@ AnyComponent = TypeVar("AnyComponent", bound=Component)
 _WORD = ir.IntType(64)
 
 
-class ComponentType(types.NamedUniTuple):
+class ComponentType(types.NamedUniTuple):  # type: ignore[misc]
     """The type of a component's value."""
 
     def __init__(self, component: type[Component]) -> None:
@@ -40,12 +40,9 @@ class ConstructorType(Lowered):
 register_model(ComponentType)(models.UniTupleModel)
 register_model(ConstructorType)(models.OpaqueModel)
 typeof_impl.register(Component)(lambda value, context: ComponentType(type(value)))
+# Cached because numba keeps types only weakly, and these hold what was defined for them.
+_constructor = functools.cache(ConstructorType)
 typeof_impl.register(ComponentClass)(lambda value, context: _constructor(value))
-
-
-@functools.cache
-def _constructor(component: type[Component]) -> ConstructorType:
-    return ConstructorType(component)
 
 
 def _define_constructor(component: type[Component], *arguments: Any) -> tuple[Any, Any]:
@@ -103,7 +100,7 @@ def _emit_checked(context: Any, builder: Any, component: Any, kinds: Any, values
 
 
 @infer_getattr
-class _ComponentAttributes(AttributeTemplate):
+class _ComponentAttributes(AttributeTemplate):  # type: ignore[misc]
     key = ComponentType
 
     def resolve_replace(self, kind: Any) -> Any:
@@ -111,14 +108,14 @@ class _ComponentAttributes(AttributeTemplate):
 
 
 @infer_getattr
-class _ConstructorAttributes(AttributeTemplate):
+class _ConstructorAttributes(AttributeTemplate):  # type: ignore[misc]
     key = ConstructorType
 
     def generic_resolve(self, kind: Any, name: str) -> Any:
         return type_of(getattr(kind.owner, name, None))
 
 
-@lower_getattr_generic(ConstructorType)
+@lower_getattr_generic(ConstructorType)  # type: ignore[untyped-decorator]
 def _get_static_method(context: Any, builder: Any, kind: Any, value: Any, name: str) -> Any:
     return context.get_dummy_value()
 

@@ -13,7 +13,7 @@ from numba.core.registry import cpu_target
 from ecs._jit.callables import Function, compiled_as
 
 
-class _Fragment(JITCodeLibrary):
+class _Fragment(JITCodeLibrary):  # type: ignore[misc]
     """LLVM IR that is never run by itself, and is linked only into a finished function."""
 
     def _optimize_functions(self, module: Any) -> None:

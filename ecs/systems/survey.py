@@ -18,7 +18,6 @@ from ecs.systems.pairs import search_partners
 from ecs.systems.solids import meet
 from ecs.systems.sorting import sort_slots
 
-
 _NOBODY, _SEVERAL = -1, -2
 
 

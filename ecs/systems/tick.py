@@ -25,4 +25,6 @@ def tick(state: State) -> None:
 def run_until(state: State, last_tick: int) -> None:
     """Tick until that number is reached, or the game has ended."""
     while state.tick < last_tick and state.outcome == Outcome.RUNNING:
+        state.mid_tick = 1
         tick(state)
+        state.mid_tick = 0
