@@ -3,8 +3,9 @@
 from loaders import brd, layered, level_json
 from loaders._document import Document
 from loaders._errors import LevelError, Location, Problem
-from loaders._level import Box, Entity, Level
+from loaders._level import Entity, Level
 from loaders._loading import bundled, convert, load, read, save
+from loaders._shapes import Box, Polygon
 
 __all__ = [
     "Box",
@@ -13,6 +14,7 @@ __all__ = [
     "Level",
     "LevelError",
     "Location",
+    "Polygon",
     "Problem",
     "brd",
     "bundled",

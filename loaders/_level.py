@@ -6,16 +6,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from loaders._errors import Location, Problem
+from loaders._shapes import Box, Polygon
 
 _NO_FILE = Location("<level>")
-
-
-@dataclass(frozen=True, slots=True)
-class Box:
-    """An upright rectangle, in pixels."""
-
-    width: int
-    height: int
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,14 +16,21 @@ class Entity:
     """One thing in a level, with its upper-left corner at `x`, `y` in pixels.
 
     `properties` holds JSON values. `location` is where a file defined it, and is not compared.
+    `parts` are further shapes of the same object, in level coordinates and without parts.
     """
 
     kind: str
     x: int
     y: int
-    shape: Box | None = None
+    shape: Box | Polygon | None = None
     properties: Mapping[str, Any] = field(default_factory=dict, hash=False)
     location: Location = field(default=_NO_FILE, compare=False, repr=False)
+    parts: tuple["Entity", ...] = field(default=(), kw_only=True)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "parts", tuple(self.parts))
+        if self.parts and any(part.parts for part in self.parts):
+            raise ValueError("a part cannot have parts of its own")
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -56,5 +56,5 @@ class Level:
         object.__setattr__(self, "entities", tuple(self.entities))
 
     def kinds(self) -> dict[str, int]:
-        """Count the entities of each kind, in order of first appearance."""
+        """Count the entities of each kind, in order of first appearance. Parts do not count."""
         return dict(Counter(entity.kind for entity in self.entities))

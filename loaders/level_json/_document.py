@@ -5,11 +5,13 @@ from collections.abc import Iterator, Mapping
 from typing import Any, Self
 
 from loaders._document import Document
-from loaders._errors import LevelError, Location
+from loaders._errors import LevelError
 from loaders._files import AnyPath
-from loaders._level import Box, Entity, Level
+from loaders._level import Entity, Level
 from loaders._limits import MEBIBYTE
+from loaders._shapes import Box, Polygon
 from loaders._text import Locator
+from loaders.level_json._overlaps import start_overlaps
 from loaders.level_json._schema import check_level
 from loaders.level_json._syntax import children, find, parse
 from loaders.level_json._values import BadValueError
@@ -47,16 +49,29 @@ class LevelDocument(Document):
         del fields["version"]
         locate = Locator(self._text, str(self.path))
         location = locate(find(self._text, ("game",) if "game" in fields else ()).key_offset)
-        if "entities" in fields:
-            fields["entities"] = map(_make_entity, fields["entities"], self._entity_places(locate))
-        return Level(**fields, location=location)
+        entities: tuple[Entity, ...] = ()
+        if items := fields.pop("entities", None):
+            start = find(self._text, ("entities",)).value_offset
+            entities = tuple(self._entities(items, start, locate))
+        warnings = start_overlaps(entities)
+        return Level(**fields, entities=entities, warnings=warnings, location=location)
 
-    def _entity_places(self, locate: Locator) -> Iterator[Location]:
-        start = find(self._text, ("entities",)).value_offset
-        return (locate(child.value_offset) for child in children(self._text, start))
+    def _entities(self, items: list[Any], start: int, locate: Locator) -> Iterator[Entity]:
+        """Make the entities of the list that stands at offset `start`."""
+        for data, child in zip(items, children(self._text, start), strict=True):
+            location = locate(child.value_offset)
+            parts: tuple[Entity, ...] = ()
+            if data.get("parts"):
+                members = children(self._text, child.value_offset)
+                offset = next(member.value_offset for member in members if member.step == "parts")
+                parts = tuple(self._entities(data["parts"], offset, locate))
+            shape, properties = _make_shape(data.get("shape")), data.get("properties", {})
+            yield Entity(
+                data["kind"], data["x"], data["y"], shape, properties, location, parts=parts
+            )
 
 
-def _make_entity(data: dict[str, Any], location: Location) -> Entity:
-    shape = data.get("shape")
-    box = None if shape is None else Box(shape["width"], shape["height"])
-    return Entity(data["kind"], data["x"], data["y"], box, data.get("properties", {}), location)
+def _make_shape(data: dict[str, Any] | None) -> Box | Polygon | None:
+    if data is None:
+        return None
+    return Box(data["width"], data["height"]) if data["type"] == "box" else Polygon(data["points"])

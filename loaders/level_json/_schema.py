@@ -4,11 +4,13 @@ from typing import Any
 
 from loaders._errors import quoted, suggest
 from loaders._limits import MAX_ENTITIES, MAX_PIXELS
+from loaders._shapes import Polygon
 from loaders.level_json._values import (
     BadValueError,
     Steps,
     require_integer,
     require_keys,
+    require_list,
     require_name,
     require_object,
     require_plain,
@@ -17,6 +19,8 @@ from loaders.level_json._values import (
 
 VERSION = 1
 MAX_TICK_MS = 1_000_000
+
+_SHAPE_KEYS = {"box": ("type", "width", "height"), "polygon": ("type", "points")}
 
 
 def check_level(value: object) -> None:
@@ -48,19 +52,22 @@ def _check_version(level: dict[str, Any]) -> None:
         raise BadValueError(("version",), message, "upgrade centitick to read it")
 
 
-def _check_entities(entities: object, steps: Steps) -> None:
-    if not isinstance(entities, list):
-        raise wrong_value(entities, steps, "a list")
-    if len(entities) > MAX_ENTITIES:
+def _check_entities(value: object, steps: Steps) -> None:
+    entities = require_list(value, steps)
+    parts = (entity.get("parts") for entity in entities if isinstance(entity, dict))
+    if len(entities) + sum(len(some) for some in parts if isinstance(some, list)) > MAX_ENTITIES:
         message = f"too many entities: the limit is {MAX_ENTITIES:,}"
         raise BadValueError(steps, message, "split the level")
     for index, entity in enumerate(entities):
-        _check_entity(entity, (*steps, index))
+        _check_entity(entity, (*steps, index), ("shape", "properties", "parts"))
+        parts_steps = (*steps, index, "parts")
+        for number, part in enumerate(require_list(entity.get("parts", []), parts_steps)):
+            _check_entity(part, (*parts_steps, number), ("shape", "properties"))
 
 
-def _check_entity(value: object, steps: Steps) -> None:
+def _check_entity(value: object, steps: Steps, optional: tuple[str, ...]) -> None:
     entity = require_object(value, steps)
-    require_keys(entity, steps, ("kind", "x", "y"), ("shape", "properties"))
+    require_keys(entity, steps, ("kind", "x", "y"), optional)
     require_name(entity["kind"], (*steps, "kind"))
     for axis in ("x", "y"):
         require_integer(entity[axis], (*steps, axis), -MAX_PIXELS, MAX_PIXELS)
@@ -72,12 +79,24 @@ def _check_entity(value: object, steps: Steps) -> None:
 def _check_shape(value: object, steps: Steps) -> None:
     shape = require_object(value, steps)
     # The type comes first, because it says which keys belong.
-    if isinstance(name := shape.get("type"), str) and name != "box":
+    if isinstance(name := shape.get("type"), str) and name not in _SHAPE_KEYS:
         message = f"unknown shape type {quoted(name)}"
-        raise BadValueError((*steps, "type"), message, suggest(name, ["box"]))
-    require_keys(shape, steps, ("type", "width", "height"))
+        raise BadValueError((*steps, "type"), message, suggest(name, _SHAPE_KEYS))
+    is_polygon = name == "polygon" or (name != "box" and "points" in shape)
+    require_keys(shape, steps, _SHAPE_KEYS["polygon" if is_polygon else "box"])
     require_name(shape["type"], (*steps, "type"))
-    _check_size(shape, steps)
+    if is_polygon:
+        _check_points(shape["points"], (*steps, "points"))
+    else:
+        _check_size(shape, steps)
+
+
+def _check_points(value: object, steps: Steps) -> None:
+    points = tuple(require_list(value, steps))
+    try:
+        Polygon(points)
+    except ValueError as error:
+        raise BadValueError(steps, str(error)) from None
 
 
 def _check_size(members: dict[str, Any], steps: Steps) -> None:

@@ -44,6 +44,12 @@ def require_object(value: object, steps: Steps) -> dict[str, Any]:
     return value
 
 
+def require_list(value: object, steps: Steps) -> list[Any]:
+    if not isinstance(value, list):
+        raise wrong_value(value, steps, "a list")
+    return value
+
+
 def require_keys(
     members: dict[str, Any], steps: Steps, required: Collection[str], optional: Collection[str] = ()
 ) -> None:

@@ -5,6 +5,7 @@ from typing import Any
 
 from loaders._errors import LevelError
 from loaders._level import Entity, Level
+from loaders._shapes import Polygon
 from loaders.level_json._schema import VERSION, check_level
 from loaders.level_json._values import BadValueError
 
@@ -43,8 +44,12 @@ def _level_to_data(level: Level) -> dict[str, Any]:
 
 def _entity_to_data(entity: Entity) -> dict[str, Any]:
     data: dict[str, Any] = {"kind": entity.kind, "x": entity.x, "y": entity.y}
-    if entity.shape is not None:
+    if isinstance(entity.shape, Polygon):
+        data["shape"] = {"type": "polygon", "points": list(map(list, entity.shape.points))}
+    elif entity.shape is not None:
         data["shape"] = {"type": "box", "width": entity.shape.width, "height": entity.shape.height}
     if entity.properties:
         data["properties"] = dict(entity.properties)
+    if entity.parts:
+        data["parts"] = [_entity_to_data(part) for part in entity.parts]
     return data

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import loaders
-from loaders import Box, Entity, Level, LevelError, Location, Problem
+from loaders import Box, Entity, Level, LevelError, Location, Polygon, Problem
 
 PLACE = Location("a.brd", 3, 7)
 
@@ -15,6 +15,41 @@ PLACE = Location("a.brd", 3, 7)
 def test_kinds_are_counted():
     entities = [Entity("rock", 0, 0), Entity("bat", 1, 1, Box(2, 2)), Entity("rock", 5, 0)]
     assert Level(width=9, height=9, entities=entities).kinds() == {"rock": 2, "bat": 1}
+
+
+def test_parts_are_one_level_deep_and_not_counted():
+    ring = Entity("ring", 0, 0, parts=[Entity("piece", 0, 0, Box(1, 1))])
+    assert Level(width=9, height=9, entities=[ring]).kinds() == {"ring": 1}
+    with pytest.raises(ValueError, match="parts of its own"):
+        Entity("chain", 0, 0, parts=(ring,))
+
+
+@pytest.mark.parametrize("points", [[[0, 0], [0, 7]], [[0, 2], [3, 0], [5, 4], [1, 7]]])
+def test_polygons_take_either_winding(points):
+    for ordered in (points, points[::-1]):
+        polygon = Polygon(ordered)
+        assert polygon.points == tuple(map(tuple, ordered))
+        assert (polygon.width, polygon.height) == (max(points)[0], 7)
+
+
+@pytest.mark.parametrize(
+    ("points", "cause"),
+    [
+        ([(0, 0)], "2 to 256"),
+        ([(x, x * x) for x in range(257)], "2 to 256"),
+        ([(0, 0), (1.0, 1)], "integers"),
+        ([(0, 0), 5], "pairs"),
+        ([(0, 0), (0, 0)], "repeat"),
+        ([(1, 0), (2, 2)], "least x"),
+        ([(0, 0), (1, 1_000_001)], "across"),
+        ([(0, 0), (1, 0), (2, 0), (0, 2)], "in line"),
+        ([(0, 0), (9, 0), (2, 2), (0, 9)], "convex"),
+        ([(5, 0), (8, 9), (0, 3), (10, 3), (2, 9)], "convex"),
+    ],
+)
+def test_other_polygons_are_refused(points, cause):
+    with pytest.raises(ValueError, match=cause):
+        Polygon(points)
 
 
 def test_places_and_warnings_are_not_compared():

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import loaders
-from loaders import Box, Entity, Level, Location
+from loaders import Box, Entity, Level, Location, Polygon
 from loaders.level_json import LevelDocument
 
 TEXT = """\
@@ -31,8 +31,10 @@ json_objects = st.dictionaries(st.text(), json_values, max_size=3)
 names = st.text("ab_é ", min_size=1)
 coordinates = st.integers(-(10**8), 10**8)
 sizes = st.integers(1, 10**8)
-shapes = st.none() | st.builds(Box, sizes, sizes)
-entities = st.builds(Entity, names, coordinates, coordinates, shapes, json_objects)
+shapes = st.none() | st.builds(Box, sizes, sizes) | st.just(Polygon(((0, 3), (4, 0), (5, 5))))
+entity_fields = (names, coordinates, coordinates, shapes, json_objects)
+parts = st.lists(st.builds(Entity, *entity_fields), max_size=2)
+entities = st.builds(Entity, *entity_fields, parts=parts)
 levels = st.builds(
     Level,
     format=names,
@@ -97,6 +99,11 @@ def test_any_level_comes_back_equal_with_one_entity_a_line(level):
         ('"y": 4', '"y": 4, "velocity": [1, 0]', 6, 38, "unknown key 'velocity'"),
         ('"box"', '"ball"', 6, 56, "unknown shape type 'ball'"),
         ('"type": "box", ', "", 6, 47, "'shape' has no 'type'"),
+        ('"box", "width": 5, "height": 6', '"polygon", "points": [[0, 0]]', 6, 77, "2 to 256"),
+        ('"box", "width": 5, "height": 6', '"polygon", "points": 3', 6, 77, "must be a list"),
+        ('"box"', '"polygon"', 6, 67, "unknown key 'width'"),
+        ('"y": -2', '"y": -2, "parts": {}', 5, 48, "must be a list"),
+        ('"y": -2', '"y": -2, "parts": [{"parts": []}]', 5, 50, "unknown key 'parts'"),
         ('"width": 5', '"width": 0', 6, 72, "from 1 to"),
         ('"a": 1', '"a": NaN', 7, 41, "not NaN"),
         ('"a": 1', '"a": 1e999', 7, 41, "not Infinity"),
@@ -137,3 +144,49 @@ def test_a_document_takes_another_level():
     document = LevelDocument(TEXT)
     document.set_level(loaders.load("wall"))
     assert document.to_level() == loaders.load("wall")
+
+
+def test_parts_know_their_place():
+    text = TEXT.replace('"y": -2', '"y": -2, "parts": [\n {"kind": "tip", "x": 7, "y": 8}]')
+    mark, rock = load(text).entities
+    assert mark.parts == (Entity("tip", 7, 8),)
+    assert [str(mark.parts[0].location), rock.location.line] == ["test.json:6:2", 7]
+
+
+def overlap_warnings(*entities):
+    level = Level(width=9, height=9, entities=entities)
+    return LevelDocument.from_level(level).to_level().warnings
+
+
+@pytest.mark.parametrize(
+    ("y", "mover", "solid", "count"),
+    [
+        (1, {}, {}, 1),
+        (0, {}, {}, 0),
+        (1, {"sensor": True}, {}, 0),
+        (1, {"solid": False}, {}, 0),
+        (1, {"mask": 2}, {}, 0),
+        (1, {"mask": 2}, {"layer": 6}, 1),
+        (1, {"layer": 4}, {"mask": 3}, 0),
+        (1, {"layer": "high"}, {}, 0),
+        (1, {}, {"one_way": True}, 0),
+        (1, {}, {"sensor": True}, 0),
+        (1, {}, {"velocity": [0, 0]}, 0),
+    ],
+)
+def test_a_mover_that_starts_in_a_solid_is_reported(y, mover, solid, count):
+    floor = Entity("floor", 0, 10, Box(100, 10), solid)
+    ball = Entity("ball", 5, y, Box(10, 10), {"acceleration": [0, 5], **mover})
+    warnings = overlap_warnings(floor, ball)
+    assert [warning.location.line for warning in warnings] == [11] * count
+    assert all("'floor' of line 10" in warning.message for warning in warnings)
+
+
+def test_overlaps_are_found_among_many_and_reported_briefly():
+    tiles = [Entity("tile", 4 * x, 4 * y, Box(2, 2)) for x in range(30) for y in range(30)]
+    clear = [Entity("ball", tile.x + 2, tile.y, tile.shape, {"velocity": [1, 0]}) for tile in tiles]
+    stuck = Entity("ball", 41, 81, Box(1, 1), {"velocity": [1, 0]})
+    assert len(overlap_warnings(*tiles, *clear, stuck)) == 1
+    warnings = overlap_warnings(*tiles, *[stuck] * 500)
+    assert len(warnings) == 11
+    assert "not listed" in warnings[-1].message
