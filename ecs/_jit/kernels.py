@@ -23,14 +23,34 @@ class _Fragment(JITCodeLibrary):  # type: ignore[misc]
         self._finalized = True
 
 
-def _with_callees(library: Any, found: dict[Any, None]) -> dict[Any, None]:
-    # Callers come first, because the linker skips a function that nothing yet refers to.
+class _Relinked:
+    """A library that numba links even if it has done so before.
+
+    The linker skips a function that nothing refers to yet, as when its only caller so far was dead
+    code. So each call must offer all that it needs again, and callers before their callees.
+    """
+
+    def __init__(self, library: Any) -> None:
+        self._library = library
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._library, name)
+
+
+def _callees_first(library: Any, found: dict[Any, None]) -> dict[Any, None]:
     if library not in found:
-        found[library] = None
         if isinstance(library, _Fragment):
             for callee in library._linking_libraries:
-                _with_callees(callee, found)
+                _callees_first(callee, found)
+        found[library] = None
     return found
+
+
+def _link(context: Any, fragment: _Fragment) -> None:
+    if isinstance(context.active_code_library, _Fragment):
+        context.add_linking_libs([fragment])
+    else:
+        context.add_linking_libs(map(_Relinked, reversed(_callees_first(fragment, {}))))
 
 
 def _define(function: Any, arguments: tuple[Any, ...], inline: bool) -> tuple[Any, Any]:
@@ -46,7 +66,7 @@ def _define(function: Any, arguments: tuple[Any, ...], inline: bool) -> tuple[An
     )
 
     def emit(context: Any, builder: Any, call: Any, values: Any) -> Any:
-        context.add_linking_libs(_with_callees(fragment, {}))
+        _link(context, fragment)
         return context.call_internal(builder, compiled.fndesc, compiled.signature, values)
 
     return compiled.signature.return_type, emit
