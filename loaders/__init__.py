@@ -6,6 +6,7 @@ from loaders._errors import LevelError, Location, Problem
 from loaders._level import Entity, Level
 from loaders._loading import bundled, convert, load, read, save
 from loaders._shapes import Box, Polygon
+from loaders._tile_grid import Piece, TileGrid
 
 __all__ = [
     "Box",
@@ -14,8 +15,10 @@ __all__ = [
     "Level",
     "LevelError",
     "Location",
+    "Piece",
     "Polygon",
     "Problem",
+    "TileGrid",
     "brd",
     "bundled",
     "convert",

@@ -7,6 +7,7 @@ from typing import Any
 
 from loaders._errors import Location, Problem
 from loaders._shapes import Box, Polygon
+from loaders._tile_grid import TileGrid
 
 _NO_FILE = Location("<level>")
 
@@ -22,7 +23,7 @@ class Entity:
     kind: str
     x: int
     y: int
-    shape: Box | Polygon | None = None
+    shape: Box | Polygon | TileGrid | None = None
     properties: Mapping[str, Any] = field(default_factory=dict, hash=False)
     location: Location = field(default=_NO_FILE, compare=False, repr=False)
     parts: tuple["Entity", ...] = field(default=(), kw_only=True)
