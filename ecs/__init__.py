@@ -14,7 +14,17 @@ from ecs._limits import (
     RULES_VERSION,
 )
 from ecs._records import Bounds, Contact, Event, EventKind, Outcome, Point, RayHit
-from ecs._system import System, every, on_act, on_crush, on_enter, on_escape, on_exit, on_hit
+from ecs._system import (
+    System,
+    every,
+    on_act,
+    on_crush,
+    on_enter,
+    on_escape,
+    on_exit,
+    on_hit,
+    on_signal,
+)
 from ecs._system_world import SystemWorld
 from ecs._world import Snapshot, World
 from ecs.systems.handles import slot_of
@@ -58,6 +68,7 @@ __all__ = [
     "on_escape",
     "on_exit",
     "on_hit",
+    "on_signal",
     "register_game",
     "slot_of",
 ]

@@ -157,6 +157,10 @@ class Component(_Declared):
 
 
 def _signature_of(cls: type, annotations: dict[str, Any]) -> inspect.Signature:
+    for name, value in vars(cls).items():
+        # It would otherwise be a constant of the class, and silently not be stored.
+        if isinstance(value, int) and name not in annotations and not name.startswith("_"):
+            raise TypeError(f"{cls.__name__}.{name} needs an annotation, as in `{name}: int = 0`")
     kind: Any = inspect.Parameter.POSITIONAL_OR_KEYWORD
     parameters = []
     for name, annotation in annotations.items():

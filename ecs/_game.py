@@ -1,6 +1,7 @@
 """Games: the rules that give a level its meaning."""
 
 import dataclasses
+import itertools
 import pkgutil
 from collections.abc import Callable, Sequence
 from os import PathLike
@@ -28,6 +29,8 @@ class Game:
     systems: Sequence[System] = ()
     autopilot: Sequence[System] = ()
 
+
+_SHORTEST_RUN = 8
 
 # By import path until first used, so that the core imports no game.
 _registered: dict[str, Game | str] = {
@@ -74,6 +77,32 @@ def _game_of(level: Level) -> Game:
     return find_game(level.game)
 
 
+def _components_of(entity: Entity, rules: Game) -> list[Component]:
+    with reporting_at(entity.location, entity.kind, ValueError, TypeError):
+        components = [*body_of(entity), *(rules.components(entity) if rules.components else ())]
+        for component in components:
+            if not isinstance(component, Component) or not all(map(_is_number, component)):
+                raise TypeError(f"{component!r} is not a component with one number in each field")
+    return components
+
+
+def _is_number(value: object) -> bool:
+    return isinstance(value, int)
+
+
+def _spawn_all(world: World, entities: list[list[Component]]) -> None:
+    """Spawn in order, but each run of alike entities in one call, which is many times quicker."""
+    world._store.reserve(len(entities))
+    for kinds, alike in itertools.groupby(entities, key=lambda entity: list(map(type, entity))):
+        run = list(alike)
+        if len(run) < _SHORTEST_RUN:
+            for components in run:
+                world.spawn(*components)
+        else:
+            columns = zip(kinds, zip(*run, strict=True), strict=True)
+            world.spawn_many(*(kind._make(zip(*values, strict=True)) for kind, values in columns))
+
+
 def load(
     source: str | PathLike[str] | Level,
     *,
@@ -94,10 +123,8 @@ def load(
     with reporting_at(level.location, "level", ValueError):
         world = World(level.width, level.height, seed=seed, tick_ms=level.tick_ms, systems=systems)
     world._level = level
-    world._store.reserve(len(level.entities))
-    for entity in level.entities:
-        with reporting_at(entity.location, entity.kind, ValueError, TypeError):
-            world.spawn(*body_of(entity), *(rules.components(entity) if rules.components else ()))
+    world._origins = tuple(each for entity in level.entities for each in (entity, *entity.parts))
+    _spawn_all(world, [_components_of(entity, rules) for entity in world._origins])
     if rules.setup:
         rules.setup(world, level)
     return world

@@ -20,6 +20,7 @@ class EventKind(IntEnum):
     EXIT = 2
     CRUSH = 3
     ESCAPE = 4
+    SIGNAL = 5
 
 
 class Event(NamedTuple):

@@ -96,3 +96,8 @@ def on_crush(*components: type[Component]) -> Callable[[_EventSystem], System]:
 def on_escape(*components: type[Component]) -> Callable[[_EventSystem], System]:
     """Run `system(world, entity, contact)` when such an entity passes the coordinate limit."""
     return _declare(EventKind.ESCAPE, components)
+
+
+def on_signal(*components: type[Component]) -> Callable[[_EventSystem], System]:
+    """Run `system(world, entity, contact)` when an earlier system has signalled such an entity."""
+    return _declare(EventKind.SIGNAL, components)

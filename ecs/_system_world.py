@@ -11,9 +11,10 @@ from ecs._jit import kernel
 from ecs._jit.components import each
 from ecs._jit.integers import integer
 from ecs._limits import ALL_LAYERS, INT64_MAX, MAX_COORDINATE, MAX_SIZE, NO_ENTITY
-from ecs._records import Bounds, Outcome, Point, RayHit
+from ecs._records import Bounds, EventKind, Outcome, Point, RayHit
 from ecs._state import ALIVE, DYING, NEWBORN, State, X, Y
 from ecs.systems import storage
+from ecs.systems.events import report
 from ecs.systems.handles import handle_of, is_alive, living_slot
 from ecs.systems.lifecycle import despawn_slot, spawn_slot
 from ecs.systems.queries import colliders_in_box, handles_near, is_grounded
@@ -35,6 +36,12 @@ def _mask(value: int) -> int:
     if not 0 <= integer(value) <= ALL_LAYERS:
         raise ValueError("a query's mask must be from 0 to ecs.ALL_LAYERS")
     return integer(value)
+
+
+@kernel
+def _matches(state: State, slot: int, components: tuple[type[Component], ...]) -> bool:
+    visible = state.flags[slot] & (ALIVE | NEWBORN) == ALIVE
+    return bool(visible and each(storage.has, components, state, slot))
 
 
 class SystemWorld:
@@ -94,6 +101,14 @@ class SystemWorld:
             raise ValueError("a game finishes as Outcome.WON or Outcome.LOST")
         if self._state.outcome == Outcome.RUNNING:
             self._state.outcome = outcome
+
+    @kernel
+    def signal(self, entity: int, other: int = NO_ENTITY) -> None:
+        """Raise a game's own event. The entities' components say what it means."""
+        if not self._state.in_systems:
+            raise RuntimeError("only a system can signal, since events belong to a tick")
+        living_slot(self._state, entity)
+        report(self._state, EventKind.SIGNAL, integer(entity), integer(other))
 
     @kernel
     def randint(self, low: int, high: int) -> int:
@@ -175,11 +190,18 @@ class SystemWorld:
         """Return the entities that have all of these components, in slot order."""
         state, count = self._state, 0
         for slot in range(state.used):
-            visible = state.flags[slot] & (ALIVE | NEWBORN) == ALIVE
-            if visible and each(storage.has, components, state, slot):
+            if _matches(state, slot, components):
                 state.near[count] = slot
                 count += 1
         return handles_near(state, count)
+
+    @kernel
+    def first(self, *components: type[Component]) -> int:
+        """Return the first entity that `query` would, or `NO_ENTITY`."""
+        for slot in range(self._state.used):
+            if _matches(self._state, slot, components):
+                return handle_of(self._state, slot)
+        return NO_ENTITY
 
     @kernel
     def at_point(self, x: int, y: int, *, mask: int = ALL_LAYERS) -> NDArray[np.int64]:

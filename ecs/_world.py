@@ -1,6 +1,5 @@
 """The world as Python sees it."""
 
-import copy
 import hashlib
 import operator
 from collections.abc import Iterable
@@ -14,7 +13,7 @@ from ecs import _bulk
 from ecs._component import Component
 from ecs._digest import digest
 from ecs._jit.components import class_of
-from ecs._limits import INT64_MAX, MAX_DURATION, MAX_ENTITIES, MAX_SIZE
+from ecs._limits import INT64_MAX, MAX_DURATION, MAX_ENTITIES, MAX_SIZE, NO_ENTITY
 from ecs._records import Event, EventKind, Outcome
 from ecs._runner import Runner
 from ecs._state import ALIVE, State
@@ -23,7 +22,7 @@ from ecs._system import System
 from ecs._system_world import AnyComponent, SystemWorld
 from ecs.systems.handles import living_slot, slot_of
 from ecs.systems.storage import FLAGS
-from loaders import Level
+from loaders import Entity, Level
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -60,6 +59,7 @@ class World(SystemWorld):
         systems: Iterable[System] = (),
     ) -> None:
         self._level: Level | None = None
+        self._origins: tuple[Entity, ...] = ()
         self._store = Store()
         self._runner = Runner(self._store, _checked_systems(systems))
         self._state.width = _within("width", width, 1, MAX_SIZE)
@@ -126,6 +126,17 @@ class World(SystemWorld):
             chosen &= _bulk.holders(self._store, class_of(component))
         return _bulk.handles_of(self._state, np.flatnonzero(chosen))
 
+    def first(self, *components: type[Component]) -> int:
+        """Return the first entity that `query` would, or `NO_ENTITY`."""
+        found = self.query(*components)
+        return int(found[0]) if len(found) else NO_ENTITY
+
+    def origin(self, entity: int) -> Entity | None:
+        """Return the level's entity or part that a handle was made from, even if it is dead."""
+        # Loading fills the first slots in order, and each one's first generation.
+        index = operator.index(entity) - MAX_ENTITIES
+        return self._origins[index] if 0 <= index < len(self._origins) else None
+
     def spawn_many(self, *components: Component, count: int | None = None) -> NDArray[np.int64]:
         """Spawn an entity for each item of the components' arrays; a plain number serves all."""
         checked = self._admit_many(components)
@@ -182,7 +193,8 @@ class World(SystemWorld):
 
     def clone(self) -> Self:
         """Return an independent world with the same state and systems."""
-        twin = copy.copy(self)
+        twin = object.__new__(type(self))
+        twin.__dict__.update(self.__dict__)
         twin._store = Store()
         twin._store.load(self._store.save())
         twin._runner = self._runner.copy_for(twin._store)
@@ -190,6 +202,8 @@ class World(SystemWorld):
 
     def __deepcopy__(self, memo: object) -> Self:
         return self.clone()
+
+    __copy__ = clone
 
     def _setting(self) -> tuple[object, ...]:
         return self.width, self.height, self.tick_ms, self._level
