@@ -6,8 +6,9 @@ from itertools import islice
 from typing import NamedTuple
 
 from loaders._errors import LevelError, Location, Problem
-from loaders._level import Box, Entity, Level
+from loaders._level import Entity, Level
 from loaders._limits import MAX_ENTITIES, check_limit
+from loaders._shapes import Box
 from loaders._text import Locator
 from loaders.brd._classes import Board, Piece, make_piece
 from loaders.brd._syntax import Definition, Syntax

@@ -7,8 +7,9 @@ from string import ascii_uppercase
 from typing import Any, NamedTuple, TypeVar
 
 from loaders._errors import LevelError, Location, Problem
-from loaders._level import Box, Entity, Level
+from loaders._level import Entity, Level
 from loaders._limits import MAX_ENTITIES, check_limit
+from loaders._shapes import Box
 from loaders.layered._syntax import Cell, Entry, Syntax
 from loaders.layered._table import INVISIBLE_WALL, LABEL, Content, Table
 
