@@ -56,7 +56,10 @@ class Acceleration(Component):
 
 
 class Collider(Component):
-    """A box. Two colliders meet when each one's mask shares a bit with the other's layer."""
+    """A box. Two colliders meet when each one's mask shares a bit with the other's layer.
+
+    `shape` is zero, or what `World.collider_for` made of a polygon or a tile grid.
+    """
 
     width: _Size
     height: _Size
@@ -66,6 +69,7 @@ class Collider(Component):
     mask: _Layers = ALL_LAYERS
     one_way: bool = False
     sensor: bool = False
+    shape: Annotated[int, range(2**31)] = 0
 
 
 class Period(Component):

@@ -10,9 +10,22 @@ from ecs._builtins import Acceleration, Collider, Period, Position, Response, Tr
 from ecs._component import Component
 from ecs._errors import DeadEntityError, MissingComponentError
 from ecs._limits import MAX_ENTITIES, SLOT_BITS
-from ecs._state import ALIVE, ONE_WAY, POSITION, PUSHES, SENSOR, STALE, State, X, Y
+from ecs._state import (
+    ALIVE,
+    ONE_WAY,
+    POSITION,
+    PUSHES,
+    SENSOR,
+    SHAPED,
+    STALE,
+    VELOCITY,
+    State,
+    X,
+    Y,
+)
 from ecs._store import Store
-from ecs.systems.storage import FLAGS
+from ecs.systems.shapes import CELL_COUNT, CELL_SIZE
+from ecs.systems.storage import FLAGS, MOVERS_ARE_BOXES, UNKNOWN_SHAPE
 
 Integers = NDArray[np.int64]
 
@@ -71,6 +84,32 @@ def common_length(components: Sequence[Component], count: int | None) -> int:
     return lengths.pop()
 
 
+def check_shapes(state: State, flags: Any, components: Sequence[Component]) -> None:
+    """Raise what writing these to entities with such flags would, before anything is written."""
+    moves, shaped = flags & VELOCITY != 0, flags & SHAPED != 0
+    for component in components:
+        if isinstance(component, Collider):
+            shaped = component.shape != 0
+            if _any(shaped) and not _fits_its_shape(state, component):
+                raise ValueError(UNKNOWN_SHAPE)
+        moves |= isinstance(component, Velocity)
+        if _any(moves & shaped):
+            raise ValueError(MOVERS_ARE_BOXES)
+
+
+def _any(truths: Any) -> bool:
+    # `np.any` takes microseconds over a plain bool, and every single write comes this way.
+    return truths if isinstance(truths, bool) else bool(truths.any())
+
+
+def _fits_its_shape(state: State, collider: Collider) -> bool:
+    if np.max(collider.shape) >= len(state.shapes):
+        return False
+    rows = state.array("shapes")[collider.shape].T
+    fits = [collider[axis] == rows[CELL_COUNT + axis] * rows[CELL_SIZE + axis] for axis in (X, Y)]
+    return bool(np.all(fits[X] & fits[Y] | (collider.shape == 0)))
+
+
 def spawn_slots(store: Store, count: int) -> Integers:
     store.reserve(count)
     state = store.state
@@ -93,7 +132,7 @@ def read(store: Store, slots: Integers, component: type[Component]) -> list[Inte
     fields = [field[slots] for field in _field_arrays(store, component)]
     if component is Collider:
         flags = store.state.array("flags")[slots]
-        fields += [flags & ONE_WAY != 0, flags & SENSOR != 0]
+        fields += [flags & ONE_WAY != 0, flags & SENSOR != 0, store.state.array("shape")[slots]]
     # Widened, so that the caller's arithmetic does not wrap.
     return [field.astype(np.int64) for field in fields[: len(component._fields)]]
 
@@ -128,5 +167,8 @@ def _write_implied(store: Store, slots: Integers, component: Component) -> None:
         state.array("wait")[slots] = component.ticks
     elif isinstance(component, Collider):
         options = np.where(component.one_way, ONE_WAY, 0) | np.where(component.sensor, SENSOR, 0)
-        flags[slots] = flags[slots] & ~np.uint16(ONE_WAY | SENSOR) | options
+        options = options | np.where(component.shape, SHAPED, 0)
+        flags[slots] = flags[slots] & ~np.uint16(ONE_WAY | SENSOR | SHAPED) | options
+        if (state.features | np.bitwise_or.reduce(options, None)) & SHAPED:
+            state.array("shape")[slots] = component.shape
         state.features |= PUSHES * bool(np.any(component.response == Response.PUSH))

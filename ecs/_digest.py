@@ -22,6 +22,7 @@ _PER_SLOT = (
     "response",
     "layer",
     "mask",
+    "shape",
     "period",
     "wait",
     "lifetime",
@@ -36,6 +37,8 @@ def _parts(store: Store) -> Iterator[tuple[str, NDArray[Any]]]:
     yield "free_slots", state.array("free_slots")[: state.free_count]
     for name in _PER_SLOT:
         yield name, state.array(name)[: state.used]
+    if store.geometry.shapes:
+        yield "geometry", np.frombuffer(store.geometry.fingerprint, np.uint8)
     bodies, sensors = state.array("contact_body"), state.array("contact_sensor")
     contacts = np.stack([bodies, sensors])[:, bodies != 0]
     yield "contacts", contacts[:, np.lexsort(contacts)]

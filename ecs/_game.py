@@ -8,8 +8,10 @@ from os import PathLike
 from typing import Any
 
 import loaders
+from ecs._bulk import check_shapes
 from ecs._component import Component
-from ecs._properties import body_of, reporting_at
+from ecs._geometry import geometry_of
+from ecs._properties import body_of, reporting_at, shapes_of
 from ecs._system import System
 from ecs._world import World
 from loaders import Entity, Level, LevelError
@@ -77,12 +79,14 @@ def _game_of(level: Level) -> Game:
     return find_game(level.game)
 
 
-def _components_of(entity: Entity, rules: Game) -> list[Component]:
+def _components_of(entity: Entity, rules: Game, world: World) -> list[Component]:
     with reporting_at(entity.location, entity.kind, ValueError, TypeError):
-        components = [*body_of(entity), *(rules.components(entity) if rules.components else ())]
+        body = body_of(entity, world._store.geometry)
+        components = [*body, *(rules.components(entity) if rules.components else ())]
         for component in components:
             if not isinstance(component, Component) or not all(map(_is_number, component)):
                 raise TypeError(f"{component!r} is not a component with one number in each field")
+        check_shapes(world._state, 0, components)
     return components
 
 
@@ -124,7 +128,8 @@ def load(
         world = World(level.width, level.height, seed=seed, tick_ms=level.tick_ms, systems=systems)
     world._level = level
     world._origins = tuple(each for entity in level.entities for each in (entity, *entity.parts))
-    _spawn_all(world, [_components_of(entity, rules) for entity in world._origins])
+    world._store.share(geometry_of(shapes_of(world._origins)))
+    _spawn_all(world, [_components_of(entity, rules, world) for entity in world._origins])
     if rules.setup:
         rules.setup(world, level)
     return world

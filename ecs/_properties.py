@@ -1,12 +1,13 @@
 """The properties of a level's entity that every game understands."""
 
 import contextlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from ecs._builtins import Acceleration, Collider, Period, Position, Response, Transient, Velocity
 from ecs._component import Component
-from loaders import Entity, LevelError, Location
+from ecs._geometry import Geometry, Shape, size_of
+from loaders import Box, Entity, LevelError, Location
 
 _RESPONSES = {response.name.lower(): response for response in Response}
 
@@ -48,7 +49,16 @@ def _response(entity: Entity) -> Response:
     return _RESPONSES[name.lower()]
 
 
-def body_of(entity: Entity) -> Iterator[Component]:
+def _collides(entity: Entity) -> bool:
+    return entity.properties.get("solid") is not False or entity.properties.get("sensor") is True
+
+
+def shapes_of(entities: Iterable[Entity]) -> Iterator[Shape]:
+    """Yield the polygons and tile grids that become colliders."""
+    return (each.shape for each in entities if isinstance(each.shape, Shape) and _collides(each))
+
+
+def body_of(entity: Entity, geometry: Geometry) -> Iterator[Component]:
     """Yield the built-in components that an entity's shape and properties describe."""
     properties = entity.properties
     yield Position(entity.x, entity.y)
@@ -57,9 +67,10 @@ def body_of(entity: Entity) -> Iterator[Component]:
     if "acceleration" in properties:
         yield Acceleration(*_pair(entity, "acceleration"), **_given(entity, int, "terminal"))
     options = _given(entity, int, "layer", "mask") | _given(entity, bool, "one_way", "sensor")
-    solid = _given(entity, bool, "solid").get("solid", True)
-    if entity.shape and (solid or options.get("sensor")):
-        yield Collider(entity.shape.width, entity.shape.height, _response(entity), **options)
+    _given(entity, bool, "solid")
+    if entity.shape and _collides(entity):
+        number = 0 if isinstance(entity.shape, Box) else geometry.numbers[entity.shape]
+        yield Collider(*size_of(entity.shape), _response(entity), shape=number, **options)
     if "period" in properties:
         yield Period(_typed(entity, "period", int))
     if "transient" in properties:

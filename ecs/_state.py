@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ecs._records import Event, EventKind
-from ecs._table import Column, Scalar, Table
+from ecs._table import Column, Scalar, Shared, Table
 
 X, Y = 0, 1
 
@@ -27,6 +27,7 @@ PERIOD = 1 << 5
 TRANSIENT = 1 << 6
 SENSOR = 1 << 7
 ONE_WAY = 1 << 8
+SHAPED = 1 << 12  # Its collider is a polygon or a tile grid.
 # These three are set only within a tick.
 NEWBORN = 1 << 9  # Spawned by a system, and not yet seen by queries.
 DYING = 1 << 10  # To be despawned when the tick ends.
@@ -115,6 +116,7 @@ class State(Table):
     response = Column(np.uint8, _slots, saved=True)
     layer = Column(np.uint32, _slots, saved=True)
     mask = Column(np.uint32, _slots, saved=True)
+    shape = Column(np.int32, _slots, saved=True)  # A row of `shapes`, or zero for a box.
     period = Column(np.int32, _slots, saved=True)
     wait = Column(np.int32, _slots, saved=True)  # Ticks until the next act.
     resting = Column(np.uint8, _slots, saved=True)  # Not due in the latest tick.
@@ -139,6 +141,13 @@ class State(Table):
     fields = Column(np.int64, lambda room: room.fields * room.slots, saved=True)
     component_key = Column(np.int64, lambda room: room.components)
     first_field = Column(np.int64, lambda room: room.components)
+
+    # Polygons and tile grids. See shapes.py.
+    shapes = Shared(np.int64, width=7)
+    tiles = Shared(np.int64, width=2)
+    pieces = Shared(np.int64, width=6)
+    edges = Shared(np.int64, width=3)
+    cells = Shared(np.uint8)
 
     # Systems and events.
     mid_tick = Scalar()

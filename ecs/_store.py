@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ecs._component import Component
+from ecs._geometry import NO_GEOMETRY, Geometry
 from ecs._limits import MAX_ENTITIES
 from ecs._state import CONTACTS, EVENTS, NO_SLOTS, SLOTS, Room, State
 from ecs.systems.storage import FLAGS
@@ -17,6 +18,7 @@ class Saved(NamedTuple):
 
     room: Room
     components: tuple[type[Component], ...]
+    geometry: Geometry
     buffer: NDArray[np.uint8]
 
 
@@ -31,8 +33,9 @@ def _roomy(needed: int, slots: int) -> int:
     return min(max(needed + needed // 64 + 16, slots * 3 // 2), MAX_ENTITIES)
 
 
-def _laid_out(room: Room, components: tuple[type[Component], ...]) -> State:
+def _laid_out(room: Room, components: tuple[type[Component], ...], geometry: Geometry) -> State:
     state = State(room)
+    state.share(geometry.columns)
     first_field = 0
     for plane, component in enumerate(components):
         state.component_key[plane] = component._key
@@ -41,15 +44,14 @@ def _laid_out(room: Room, components: tuple[type[Component], ...]) -> State:
     return state
 
 
-def _copied(old: State, room: Room, components: tuple[type[Component], ...]) -> State:
-    new = _laid_out(room, components)
+def _copied(old: State, new: State) -> State:
     for name, column in State.COLUMNS.items():
         # Pages that are never written take no memory, and most worlds leave many columns empty.
         if column.saved and old.array(name).any():
             source, target = old.array(name), new.array(name)
             if name in ("present", "fields"):
                 source = source.reshape(-1, old.room.slots)
-                target = target.reshape(-1, room.slots)[:, : old.room.slots]
+                target = target.reshape(-1, new.room.slots)[:, : old.room.slots]
             target[: len(source)] = source
     return new
 
@@ -59,7 +61,12 @@ class Store:
 
     def __init__(self) -> None:
         self.components: tuple[type[Component], ...] = ()
-        self.state = State(Room())
+        self.geometry = NO_GEOMETRY
+        self.state = _laid_out(Room(), (), self.geometry)
+
+    def share(self, geometry: Geometry) -> None:
+        self.geometry = geometry
+        self.state.share(geometry.columns)
 
     def plane_of(self, component: type[Component]) -> int | None:
         """Return where a user's component is stored, or None if this world has not seen it."""
@@ -95,7 +102,8 @@ class Store:
             stored = (*self.components, *new.values())
             fields = sum(len(component._fields) for component in stored)
             room = self.state.room._replace(components=len(stored), fields=fields)
-            self.state, self.components = _copied(self.state, room, stored), stored
+            roomier = _laid_out(room, stored, self.geometry)
+            self.state, self.components = _copied(self.state, roomier), stored
 
     def reserve(self, count: int) -> None:
         """Make room to spawn this many entities."""
@@ -113,23 +121,26 @@ class Store:
         )
 
     def resize(self, **changes: int) -> None:
-        self.state = _copied(self.state, self.state.room._replace(**changes), self.components)
+        room = self.state.room._replace(**changes)
+        self.state = _copied(self.state, _laid_out(room, self.components, self.geometry))
 
     def save(self) -> Saved:
-        return Saved(self.state.room, self.components, self.state.saved.copy())
+        return Saved(self.state.room, self.components, self.geometry, self.state.saved.copy())
 
     def load(self, saved: Saved, *, afresh: bool = False) -> None:
         """Take on a saved state. `afresh` is for scratch that an unfinished tick has left."""
         state = self.state
         room = saved.room._replace(events=state.room.events, schedule=state.room.schedule)
         if afresh or room != state.room or saved.components != self.components:
-            state = _laid_out(room, saved.components)
+            state = _laid_out(room, saved.components, saved.geometry)
         else:
             state.array("marks")[:] = 0
             state.statics_indexed = 0
             self.forget_index()
         state.saved[:] = saved.buffer
         self.state, self.components = state, saved.components
+        if saved.geometry is not self.geometry:
+            self.share(saved.geometry)
 
     def forget_index(self) -> None:
         """Have the index and the sensors look at every slot again."""

@@ -1,6 +1,9 @@
-"""Named integer columns, packed into two buffers: one that is saved and one that is scratch."""
+"""Named integer columns, packed into two buffers: one that is saved and one that is scratch.
 
-from collections.abc import Callable
+Shared columns are in neither. They are read-only, and belong to whoever supplies them.
+"""
+
+from collections.abc import Callable, Mapping
 from typing import Any, ClassVar
 
 import numpy as np
@@ -50,6 +53,13 @@ class Column:
         return self.length(room) * max(self.width, 1) * self.dtype.itemsize
 
 
+class Shared(Column):
+    """Declares a column whose array is given to `Table.share`."""
+
+    def __init__(self, dtype: DTypeLike, *, width: int = 0) -> None:
+        super().__init__(dtype, lambda room: 0, width=width)
+
+
 class Scalar(Column):
     """Declares one 64-bit integer."""
 
@@ -78,6 +88,11 @@ class Table:
         arrays = [self.array(name) for name in self.COLUMNS]
         self._directory = np.array([(array.ctypes.data, len(array)) for array in arrays], np.int64)
         self.address: int = self._directory.ctypes.data
+
+    def share(self, arrays: Mapping[str, NDArray[Any]]) -> None:
+        for name, array in arrays.items():
+            self.__dict__[name] = array.data
+            self._directory[self.COLUMNS[name].index] = array.ctypes.data, len(array)
 
     def array(self, name: str) -> NDArray[Any]:
         """Return a column as a numpy array over the same memory."""

@@ -4,14 +4,16 @@ import hashlib
 import operator
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import NoReturn, Self
+from typing import Any, NoReturn, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ecs import _bulk
+from ecs._builtins import Collider, Response
 from ecs._component import Component
 from ecs._digest import digest
+from ecs._geometry import size_of
 from ecs._jit.components import class_of
 from ecs._limits import INT64_MAX, MAX_DURATION, MAX_ENTITIES, MAX_SIZE, NO_ENTITY
 from ecs._records import Event, EventKind, Outcome
@@ -22,7 +24,7 @@ from ecs._system import System
 from ecs._system_world import AnyComponent, SystemWorld
 from ecs.systems.handles import living_slot, slot_of
 from ecs.systems.storage import FLAGS
-from loaders import Entity, Level
+from loaders import Box, Entity, Level, Polygon, TileGrid
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -111,12 +113,15 @@ class World(SystemWorld):
     def spawn(self, *components: Component) -> int:
         """Create an entity and return its handle."""
         self._admit_single(components)
+        _bulk.check_shapes(self._state, 0, components)
         self._store.reserve(1)
         return super().spawn(*components)
 
     def set(self, entity: int, *components: Component) -> None:
         """Add or replace components. Raises `DeadEntityError`."""
         self._admit_single(components)
+        flags = self._state.flags[living_slot(self._state, entity)]
+        _bulk.check_shapes(self._state, flags, components)
         super().set(entity, *components)
 
     def query(self, *components: type[Component]) -> NDArray[np.int64]:
@@ -141,6 +146,7 @@ class World(SystemWorld):
         """Spawn an entity for each item of the components' arrays; a plain number serves all."""
         checked = self._admit_many(components)
         length = _bulk.common_length(checked, count)
+        _bulk.check_shapes(self._state, 0, checked)
         slots = _bulk.spawn_slots(self._store, _within("count", length, 0, MAX_ENTITIES))
         for component in checked:
             _bulk.write(self._store, slots, component)
@@ -151,6 +157,7 @@ class World(SystemWorld):
         checked = self._admit_many(components)
         slots = _bulk.living_slots(self._state, entities)
         _bulk.common_length(checked, len(slots))
+        _bulk.check_shapes(self._state, self._state.array("flags")[slots], checked)
         for component in checked:
             _bulk.write(self._store, slots, component)
 
@@ -166,9 +173,33 @@ class World(SystemWorld):
         known = (*FLAGS, *sorted(self._store.components, key=lambda each: each._identity))
         return [self.get(entity, component) for component in known if self.has(entity, component)]
 
+    def collider_for(
+        self, shape: Box | Polygon | TileGrid, response: Response = Response.SLIDE, **options: Any
+    ) -> Collider:
+        """Return a collider of that shape, for any number of this world's entities."""
+        if not isinstance(shape, Box | Polygon | TileGrid):
+            raise TypeError(f"expected a Box, Polygon or TileGrid from loaders, not {shape!r:.60}")
+        collider = Collider(*size_of(shape), response, **options)
+        if isinstance(shape, Box):
+            return collider
+        self._store.share(self._store.geometry.extended([shape]))
+        return collider.replace(shape=self._store.geometry.numbers[shape])
+
+    def shape(self, entity: int) -> Box | Polygon | TileGrid:
+        """Return the shape of an entity's collider."""
+        collider = self.get(entity, Collider)
+        if collider.shape:
+            return self._store.geometry.shapes[collider.shape - 1]
+        return Box(collider.width, collider.height)
+
     def transfer(self, entity: int, destination: "World") -> int:
         """Move an entity to another world, remainder and timer included; return its new handle."""
-        moved = destination.spawn(*self.components(entity))
+        components = self.components(entity)
+        for index, component in enumerate(components):
+            if isinstance(component, Collider):
+                number = destination.collider_for(self.shape(entity)).shape
+                components[index] = component.replace(shape=number)
+        moved = destination.spawn(*components)
         for name in ("remainder", "wait"):
             destination._state.array(name)[slot_of(moved)] = self._state.array(name)[
                 slot_of(entity)

@@ -11,6 +11,7 @@ from ecs._jit.callables import Function, compiled_as
 
 _HALF = ir.IntType(32)
 _WORD = ir.IntType(64)
+_DOUBLE = ir.IntType(128)
 
 
 def _instructions(emit: Callable[..., Any]) -> Callable[[Function], Function]:
@@ -66,6 +67,19 @@ def lowest_bit(bits: int) -> int:
 def select(condition: int, chosen: int, otherwise: int) -> int:
     """Choose without a branch, where a branch would often be mispredicted."""
     return chosen if condition else otherwise
+
+
+def _emit_comparison(builder: Any, *words: Any) -> Any:
+    first, second, third, fourth = (builder.sext(word, _DOUBLE) for word in words)
+    left, right = builder.mul(first, second), builder.mul(third, fourth)
+    above, below = (builder.zext(builder.icmp_signed(way, left, right), _WORD) for way in "><")
+    return builder.sub(above, below)
+
+
+@_instructions(_emit_comparison)
+def compare_products(first: int, second: int, third: int, fourth: int) -> int:
+    """Return the sign of `first * second - third * fourth`, which may need 128 bits."""
+    return (first * second > third * fourth) - (first * second < third * fourth)
 
 
 @_instructions(_emit_least)

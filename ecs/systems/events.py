@@ -2,6 +2,7 @@
 
 from ecs._errors import BufferFullError
 from ecs._jit import inline_kernel, kernel
+from ecs._records import EventKind
 from ecs._state import EVENTS, State, X, Y
 from ecs.systems.handles import handle_of, is_alive, slot_of
 
@@ -24,7 +25,9 @@ def begin_events(state: State) -> None:
 
 
 @kernel
-def _add_row(state: State, kind: int, entity: int, other: int, axis: int, normal: int) -> None:
+def _add_row(
+    state: State, kind: int, entity: int, other: int, normal_x: int, normal_y: int
+) -> None:
     row = state.event_count
     if row == len(state.events):
         run_short(state, EVENTS)
@@ -36,8 +39,8 @@ def _add_row(state: State, kind: int, entity: int, other: int, axis: int, normal
     state.events[row, OTHER] = other
     state.events[row, AT_X] = state.position[slot_of(entity), X] if placed else 0
     state.events[row, AT_Y] = state.position[slot_of(entity), Y] if placed else 0
-    state.events[row, NORMAL_X + axis] = normal
-    state.events[row, NORMAL_Y - axis] = 0
+    state.events[row, NORMAL_X] = normal_x
+    state.events[row, NORMAL_Y] = normal_y
 
 
 @kernel
@@ -45,7 +48,7 @@ def report(state: State, kind: int, entity: int, other: int) -> None:
     """Raise an event that has no normal, between two handles."""
     state.event_counts[kind] += 1
     if state.keeps_rows:
-        _add_row(state, kind, entity, other, X, 0)
+        _add_row(state, kind, entity, other, 0, 0)
 
 
 @inline_kernel
@@ -53,4 +56,14 @@ def report_blow(state: State, kind: int, slot: int, other: int, axis: int, direc
     """Raise an event of one slot moving against another."""
     state.event_counts[kind] += 1
     if state.keeps_rows:
-        _add_row(state, kind, handle_of(state, slot), handle_of(state, other), axis, -direction)
+        normal_x, normal_y = -direction * (1 - axis), -direction * axis
+        _add_row(state, kind, handle_of(state, slot), handle_of(state, other), normal_x, normal_y)
+
+
+@kernel
+def report_at_angle(state: State, slot: int, other: int, normal_x: int, normal_y: int) -> None:
+    """Raise a hit on a slant."""
+    kind = EventKind.HIT.value
+    state.event_counts[kind] += 1
+    if state.keeps_rows:
+        _add_row(state, kind, handle_of(state, slot), handle_of(state, other), normal_x, normal_y)

@@ -1,18 +1,20 @@
 """The movement phase. Only movers that could touch something walk; the result is as if all had."""
 
 from ecs._builtins import Response
-from ecs._jit import kernel
+from ecs._jit import inline_kernel, kernel
 from ecs._jit.integers import lowest_bit
 from ecs._limits import MAX_COORDINATE, NO_ENTITY
 from ecs._records import EventKind
-from ecs._state import COLLIDER, KILLED, PUSHES, VELOCITY, State, X, Y
+from ecs._state import ACCELERATION, COLLIDER, KILLED, PUSHES, SHAPED, VELOCITY, State, X, Y
 from ecs.systems.boxes import overlap
+from ecs.systems.deflection import hugs_slopes
 from ecs.systems.events import report
 from ecs.systems.handles import handle_of
 from ecs.systems.index import index_writes, keep_enveloped, rebuild, too_many_strays
 from ecs.systems.lifecycle import kill
 from ecs.systems.motion import count_down, drift_all, mark_due, plan_sweeps
 from ecs.systems.pushing import forget_pushes
+from ecs.systems.shapes import shapes_reach
 from ecs.systems.survey import forget_partners, make_walk, note_partner
 from ecs.systems.walking import act
 
@@ -33,12 +35,13 @@ def _envelop_sweeps(state: State, outside: int) -> None:
                 keep_enveloped(state, slot)
 
 
-@kernel
-def _choose_by_pairs(state: State) -> None:
+@inline_kernel
+def _choose_by_pairs(state: State, shaped: bool) -> None:
     lows, highs = state.sweep_lows, state.sweep_highs
     for pair in range(state.pair_count):
         slot, other = state.pairs[pair, 0], state.pairs[pair, 1]
-        if overlap(lows[slot], highs[slot], lows[other], highs[other]):
+        close = overlap(lows[slot], highs[slot], lows[other], highs[other])
+        if close and (not shaped or shapes_reach(state, slot, other, lows, highs)):
             note_partner(state, slot, other)
             note_partner(state, other, slot)
             make_walk(state, slot)
@@ -49,11 +52,13 @@ def _choose_by_pairs(state: State) -> None:
 def _choose_walkers(state: State) -> None:
     forget_partners(state)
     if state.paired:
-        _choose_by_pairs(state)
-    # A pusher's riders only touch it, so no pair of sweeps tells that it has any.
-    if state.features & PUSHES or not state.paired:
+        _choose_by_pairs(state, state.features & SHAPED != 0)
+    # A pusher only touches its riders, and a body its slope, so no pair of sweeps tells of them.
+    on_slopes = state.features & (SHAPED | ACCELERATION) == SHAPED | ACCELERATION
+    if state.features & PUSHES or on_slopes or not state.paired:
         for slot in range(state.first_mover, state.end_of_movers):
-            if state.response[slot] == Response.PUSH or not state.paired:
+            touches = state.response[slot] == Response.PUSH or hugs_slopes(state, slot)
+            if touches or not state.paired:
                 make_walk(state, slot)
 
 

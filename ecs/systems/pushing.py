@@ -10,7 +10,8 @@ from ecs.systems.handles import handle_of
 from ecs.systems.lifecycle import kill
 from ecs.systems.responses import reflect
 from ecs.systems.sensors import sense_step
-from ecs.systems.solids import blocks, is_solid, moves_as
+from ecs.systems.shapes import NOTHING
+from ecs.systems.solids import face_in_way, is_solid, moves_as
 from ecs.systems.sorting import sort_slots
 from ecs.systems.survey import survey_around
 
@@ -19,8 +20,7 @@ _NOBODY = -1
 
 @kernel
 def _in_way(state: State, slot: int, other: int, axis: int, direction: int) -> bool:
-    # `blocks` is inlined for the walk's sake; one copy is enough for all of this file.
-    return blocks(state, slot, other, axis, direction)
+    return face_in_way(state, slot, other, axis, direction) != NOTHING
 
 
 @kernel

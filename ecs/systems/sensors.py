@@ -2,11 +2,12 @@
 
 from ecs._jit import kernel
 from ecs._records import EventKind
-from ecs._state import ALL_SLOTS, COLLIDER, CONTACTS, NO_SLOTS, SENSOR, UNSENSED, State
-from ecs.systems.boxes import covers_part_of, high_corner, low_corner
+from ecs._state import ALL_SLOTS, COLLIDER, CONTACTS, NO_SLOTS, SENSOR, SHAPED, UNSENSED, State
+from ecs.systems.boxes import high_corner, low_corner
 from ecs.systems.events import report, run_short
 from ecs.systems.handles import handle_of, is_alive, slot_of
-from ecs.systems.queries import find_colliders
+from ecs.systems.queries import find_boxes
+from ecs.systems.shapes import covers_part_of
 from ecs.systems.solids import meet
 
 
@@ -14,8 +15,10 @@ from ecs.systems.solids import meet
 def _senses(state: State, sensor: int, body: int) -> bool:
     if not state.flags[sensor] & SENSOR or state.flags[body] & SENSOR:
         return False
-    low, high = low_corner(state, sensor), high_corner(state, sensor)
-    return meet(state, sensor, body) and covers_part_of(state, body, low, high)
+    box, other = (body, sensor) if state.flags[sensor] & SHAPED else (sensor, body)
+    if state.flags[box] & SHAPED or not meet(state, sensor, body):
+        return False
+    return covers_part_of(state, other, low_corner(state, box), high_corner(state, box))
 
 
 @kernel
@@ -92,7 +95,7 @@ def _exit_ended(state: State, body: int) -> None:
 
 @kernel
 def _find_overlapping(state: State, slot: int) -> int:
-    return find_colliders(state, low_corner(state, slot), high_corner(state, slot))
+    return find_boxes(state, low_corner(state, slot), high_corner(state, slot))
 
 
 @kernel

@@ -1,9 +1,10 @@
 """Who meets whom, and who blocks whom."""
 
 from ecs._builtins import Response
-from ecs._jit import inline_kernel
+from ecs._jit import inline_kernel, kernel
 from ecs._jit.integers import select
-from ecs._state import COLLIDER, KILLED, ONE_WAY, SENSOR, VELOCITY, State, Y
+from ecs._state import COLLIDER, KILLED, ONE_WAY, SENSOR, SHAPED, VELOCITY, State, Y
+from ecs.systems.shapes import FLAT, NOTHING, face_met
 
 
 @inline_kernel
@@ -37,10 +38,22 @@ def _faces(state: State, slot: int, other: int, axis: int, direction: int) -> bo
 @inline_kernel
 def blocks(state: State, slot: int, other: int, axis: int, direction: int) -> bool:
     """Is `other` in the way of a solid body's next pixel, given that the two meet?"""
-    if (state.flags[slot] | state.flags[other]) & ONE_WAY:
+    if (state.flags[slot] | state.flags[other]) & (ONE_WAY | SHAPED):
+        if state.flags[other] & SHAPED:
+            return (
+                is_solid(state, other) and face_met(state, slot, other, axis, direction) != NOTHING
+            )
         downward = axis * direction
         if state.flags[other] & ONE_WAY and downward != Y:
             return False
         if state.flags[slot] & ONE_WAY and state.flags[other] & VELOCITY and downward != -Y:
             return False
     return is_solid(state, other) & _faces(state, slot, other, axis, direction)
+
+
+@kernel
+def face_in_way(state: State, slot: int, other: int, axis: int, direction: int) -> int:
+    """Like `blocks`, but returns the face, and is not inlined."""
+    if state.flags[other] & SHAPED and is_solid(state, other):
+        return face_met(state, slot, other, axis, direction)
+    return FLAT if blocks(state, slot, other, axis, direction) else NOTHING

@@ -17,6 +17,7 @@ from ecs._state import (
     POSITION,
     PUSHES,
     SENSOR,
+    SHAPED,
     STALE,
     TRANSIENT,
     UNMARKED_SLOTS,
@@ -26,6 +27,10 @@ from ecs._state import (
     X,
     Y,
 )
+from ecs.systems.shapes import CELL_COUNT, CELL_SIZE
+
+MOVERS_ARE_BOXES = "a polygon or a tile grid cannot have a Velocity; movers are boxes"
+UNKNOWN_SHAPE = "a Collider's shape and size must be as this world's collider_for gave them"
 
 FLAGS: dict[type[Component], int] = {
     Position: POSITION,
@@ -121,6 +126,7 @@ def _read_collider(component: Any, state: State, slot: int) -> Collider:
         mask=state.mask[slot],
         one_way=state.flags[slot] & ONE_WAY != 0,
         sensor=state.flags[slot] & SENSOR != 0,
+        shape=state.shape[slot],
     )
 
 
@@ -177,6 +183,8 @@ def _write_position(position: Position, state: State, slot: int) -> None:
 
 @kernel
 def _write_velocity(velocity: Velocity, state: State, slot: int) -> None:
+    if state.flags[slot] & SHAPED:
+        raise ValueError(MOVERS_ARE_BOXES)
     _set_pair(state.velocity, slot, velocity.x, velocity.y)
     # Each tick plans from the velocities it finds, so the index cares only who has one.
     if not state.flags[slot] & VELOCITY:
@@ -192,13 +200,29 @@ def _write_acceleration(acceleration: Acceleration, state: State, slot: int) -> 
 
 
 @kernel
+def _check_shape(collider: Collider, state: State, slot: int) -> None:
+    shapes, shape = state.shapes, collider.shape
+    if (
+        shape >= len(shapes)
+        or collider.width != shapes[shape, CELL_COUNT + X] * shapes[shape, CELL_SIZE + X]
+        or collider.height != shapes[shape, CELL_COUNT + Y] * shapes[shape, CELL_SIZE + Y]
+    ):
+        raise ValueError(UNKNOWN_SHAPE)
+    if state.flags[slot] & VELOCITY:
+        raise ValueError(MOVERS_ARE_BOXES)
+
+
+@kernel
 def _write_collider(collider: Collider, state: State, slot: int) -> None:
+    if collider.shape:
+        _check_shape(collider, state, slot)
+    state.shape[slot] = collider.shape
     _set_pair(state.size, slot, collider.width, collider.height)
     state.response[slot] = collider.response
     state.layer[slot] = collider.layer
     state.mask[slot] = collider.mask
-    state.flags[slot] &= ~(ONE_WAY | SENSOR)
-    options = collider.one_way * ONE_WAY | collider.sensor * SENSOR
+    state.flags[slot] &= ~(ONE_WAY | SENSOR | SHAPED)
+    options = collider.one_way * ONE_WAY | collider.sensor * SENSOR | (collider.shape > 0) * SHAPED
     _set_flags(state, slot, POSITION | COLLIDER | options)
     if collider.response == Response.PUSH:
         state.features |= PUSHES
@@ -243,8 +267,8 @@ def _zero_builtins(state: State, slot: int, flags: int) -> None:
         _set_pair(state.terminal, slot, 0, 0)
     if flags & COLLIDER:
         _set_pair(state.size, slot, 0, 0)
-        state.response[slot] = state.layer[slot] = state.mask[slot] = 0
-        state.flags[slot] &= ~(ONE_WAY | SENSOR)
+        state.response[slot] = state.layer[slot] = state.mask[slot] = state.shape[slot] = 0
+        state.flags[slot] &= ~(ONE_WAY | SENSOR | SHAPED)
     if flags & PERIOD:
         state.period[slot] = state.wait[slot] = 0
     if flags & TRANSIENT:

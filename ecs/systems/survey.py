@@ -15,6 +15,7 @@ from ecs.systems.grids import search_envelopes
 from ecs.systems.index import keep_enveloped
 from ecs.systems.motion import drift
 from ecs.systems.pairs import search_partners
+from ecs.systems.shapes import reaches_into
 from ecs.systems.solids import meet
 from ecs.systems.sorting import sort_slots
 
@@ -62,7 +63,8 @@ def _search(state: State, slot: int, low: int, high: int) -> int:
         other = state.near[index]
         state.marks[other] &= ~SEEN
         close = overlap(low, high, state.sweep_lows[other], state.sweep_highs[other])
-        if close & meet(state, slot, other) & (other != slot):
+        close &= meet(state, slot, other) & (other != slot)
+        if close and reaches_into(state, other, low, high):
             _bring_into_order(state, other)
             note_partner(state, other, slot)
             state.near[count] = other
@@ -86,7 +88,13 @@ def survey(state: State, slot: int, low: int, high: int) -> int:
 
 
 @kernel
+def survey_box(state: State, slot: int, low: int, high: int) -> int:
+    """Like `survey`, but not inlined."""
+    return survey(state, slot, low, high)
+
+
+@kernel
 def survey_around(state: State, slot: int) -> int:
     """Survey one pixel in every direction."""
     low, high = low_corner(state, slot), high_corner(state, slot)
-    return survey(state, slot, low - BOTH_AXES, high + BOTH_AXES)
+    return survey_box(state, slot, low - BOTH_AXES, high + BOTH_AXES)

@@ -12,11 +12,13 @@ from hypothesis import strategies as st
 
 import ecs
 from tests import twin
-from tests.ecs.scenes import LARGE_SCENES, SMALL_SCENES
+from tests.ecs import scenes, shaped_scenes
 from tests.twin import Acceleration, Collider, EventKind, Period, Position, Response, Velocity
 from tests.twin.adapter import CoreWorld
 
 SCALE = float(os.environ.get("CENTITICK_TWIN_SCALE", "1"))
+SMALL_SCENES = scenes.SMALL_SCENES + shaped_scenes.SMALL_SCENES
+LARGE_SCENES = scenes.LARGE_SCENES + shaped_scenes.LARGE_SCENES
 SEEDS = st.integers(0, 2**32)
 
 
@@ -31,8 +33,8 @@ def examples(count, shrink=False):
     )
 
 
-def each_of(scenes):
-    return pytest.mark.parametrize("scene", scenes, ids=lambda scene: scene.__name__)
+def each_of(choices):
+    return pytest.mark.parametrize("scene", choices, ids=lambda scene: scene.__name__)
 
 
 def describe(world, entity):

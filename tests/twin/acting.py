@@ -1,9 +1,10 @@
 """A due mover's act."""
 
-from . import pushing, responses, sensors
-from .bodies import box_of, overlapping
+from . import pushing, responses, slants
+from .bodies import bounds_overlapping, box_of
+from .shapes import is_slant
 from .values import CENTI_PIXELS, EventKind, Response, X, Y
-from .walking import Walk, blockers
+from .walking import Walk, faces
 
 
 def act(world, body, colliders):
@@ -39,25 +40,41 @@ def take_out_pixels(body, axis):
 def walk_alone(world, body, walk, colliders):
     nearby = within_reach(body, walk, colliders)
     for pixel in walk:
-        in_the_way = blockers(body, pixel, nearby) if body.is_solid else []
+        in_the_way = faces(body, pixel, nearby) if body.is_solid else {}
         if in_the_way:
-            collide(world, body, pixel, walk, in_the_way)
+            collide(world, body, pixel, walk, in_the_way, nearby)
         else:
-            body.take(pixel)
-            sensors.update_contacts(world, body, nearby)
+            follows_slope = slants.follows_slope(body, pixel, nearby)
+            slants.take(world, body, pixel, nearby)
+            if follows_slope:
+                slants.step_down(world, body, nearby)
 
 
 def within_reach(body, walk, colliders):
     """The twin's one shortcut: nobody else moves during this walk, and it is only so long."""
-    reach_x, reach_y = walk.total
-    x, y, width, height = box_of(body, -reach_x, -reach_y)
-    return overlapping(colliders, x, y, width + 2 * reach_x, height + 2 * reach_y)
+    reach = 2 * sum(walk.total) + 4
+    x, y, width, height = box_of(body, -reach, -reach)
+    return bounds_overlapping(colliders, x, y, width + 2 * reach, height + 2 * reach)
 
 
-def collide(world, body, pixel, walk, in_the_way):
-    for blocker in in_the_way:
-        world.report(EventKind.HIT, body.handle, blocker.handle, pixel.normal)
-    responses.RESPOND[body.collider.response](body, pixel, walk, in_the_way)
-    for blocker in in_the_way:
-        if blocker.collider.response is Response.DIE:
-            blocker.dead = True
+def collide(world, body, pixel, walk, in_the_way, colliders):
+    struck = {
+        other: face for other, face in in_the_way.items() if slants.counts_as_blocker(body, face)
+    }
+    for blocker, normal in struck.items():
+        world.report(EventKind.HIT, body.handle, blocker.handle, normal)
+        blocker.dead |= blocker.collider.response is Response.DIE
+    if struck:
+        respond(world, body, pixel, walk, struck, colliders)
+    elif not (body.acceleration and body.acceleration[1 - pixel.axis]):
+        slants.slide_along(world, body, pixel, in_the_way.values(), colliders)
+
+
+def respond(world, body, pixel, walk, struck, colliders):
+    normals, response = list(struck.values()), body.collider.response
+    if response is Response.BOUNCE and all(map(is_slant, normals)):
+        slants.bounce_off(world, body, pixel, walk, normals[0], colliders)
+    elif not (
+        response is Response.SLIDE and slants.slide_along(world, body, pixel, normals, colliders)
+    ):
+        responses.RESPOND[response](body, pixel, walk, list(struck))

@@ -96,6 +96,9 @@ class CoreWorld:
         fields = component._asdict()
         if isinstance(component, Collider):
             fields["response"] = self.ecs.Response[component.response.name]
+            fields["shape"] = (
+                self.core.collider_for(component.shape).shape if component.shape else 0
+            )
         return self.core_kind(type(component))(**fields)
 
     def twin_component(self, handle, kind):
@@ -103,6 +106,7 @@ class CoreWorld:
         fields = {name: getattr(component, name) for name in kind._fields}
         if kind is Collider:
             fields["response"] = Response[self.ecs.Response(component.response).name]
+            fields["shape"] = self.core.shape(handle) if component.shape else None
         return kind(**fields)
 
     def twin_handles(self, handles):

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from fractions import Fraction
 
+from .shapes import corners, overlaps, pieces
 from .values import (
     Acceleration,
     Collider,
@@ -109,8 +110,16 @@ def meet(body, other):
     return bool(first.mask & second.layer and second.mask & first.layer)
 
 
-def overlapping(bodies, x, y, width, height):
+def overlapping(bodies, *box):
     """Those of the colliders `bodies` that overlap a half-open box."""
+    return [
+        body
+        for body in bounds_overlapping(bodies, *box)
+        if not body.collider.shape or any(overlaps(corners(*box), piece) for piece in pieces(body))
+    ]
+
+
+def bounds_overlapping(bodies, x, y, width, height):
     right, bottom = x + width, y + height
     return [
         body

@@ -1,8 +1,9 @@
-"""Rays against closed boxes, in exact fractions of the segment."""
+"""Rays against closed shapes, in exact fractions of the segment."""
 
 import math
 from fractions import Fraction
 
+from .shapes import dot, is_slant, normals, pieces, reach
 from .values import RayHit, X, Y
 
 
@@ -11,26 +12,29 @@ def nearest_hit(solids, start, end):
     entries = [(found, solid) for solid in solids if (found := entry(solid, start, travel))]
     if not entries:
         return None
-    (share, normal), solid = min(entries, key=lambda pair: (pair[0][0], pair[1].handle.slot))
+    (share, _, normal), solid = min(entries, key=lambda pair: (pair[0][0], pair[1].handle.slot))
     x, y = (math.trunc(share * length) for length in travel)
     return RayHit(solid.handle, start[X] + x, start[Y] + y, *normal, math.isqrt(x * x + y * y))
 
 
 def entry(solid, start, travel):
-    """The share of the segment before it first touches the solid, and the normal; or None."""
-    size = solid.collider.width, solid.collider.height
-    first, last, normal = Fraction(0), Fraction(1), (0, 0)
-    for axis in (X, Y):
-        low = solid.position[axis] - start[axis]
-        high = low + size[axis]
-        if travel[axis] == 0:
-            if not low <= 0 <= high:
-                return None
-            continue
-        near, far = sorted((Fraction(low, travel[axis]), Fraction(high, travel[axis])))
-        # Strictly later, so a corner keeps the x face and a start on the box keeps no face.
-        if near > first:
-            facing = -1 if travel[axis] > 0 else 1
-            first, normal = near, (facing, 0) if axis == X else (0, facing)
-        last = min(last, far)
-    return (first, normal) if first <= last else None
+    found = [piece_entry(piece, start, travel) for piece in pieces(solid)]
+    return min(filter(None, found), default=None)
+
+
+def piece_entry(piece, start, travel):
+    """The share of the segment before it touches, whether at a corner, and the normal; or None."""
+    entries, exits = {}, [1]
+    for normal in normals(piece):
+        outside, closing = dot(start, normal) - reach(piece, normal), -dot(travel, normal)
+        if closing > 0:
+            entries[normal] = Fraction(outside, closing)
+        elif closing < 0:
+            exits.append(Fraction(outside, closing))
+        elif outside > 0:
+            return None
+    share = max([0, *entries.values()])
+    if share > min(exits):
+        return None
+    entered = [normal for normal in entries if entries[normal] == share] if share else [(0, 0)]
+    return share, len(entered) > 1, max(entered, key=is_slant)

@@ -6,6 +6,9 @@ from .values import EventKind
 
 def touching(collider, others):
     """Those of `others` that it meets and overlaps."""
+    if collider.collider.shape:
+        boxes = [other for other in others if not other.collider.shape]
+        return [other for other in boxes if touching(other, [collider])]
     return [other for other in overlapping(others, *box_of(collider)) if meet(collider, other)]
 
 

@@ -60,6 +60,7 @@ class Collider(NamedTuple):
     mask: int = ALL_LAYERS
     one_way: bool = False
     sensor: bool = False
+    shape: object = None  # A polygon or a tile grid from `loaders`.
 
 
 class Period(NamedTuple):

@@ -2,7 +2,8 @@
 
 from typing import NamedTuple
 
-from .bodies import box_of, meet, overlapping
+from .bodies import bounds_overlapping, box_of, meet, overlapping
+from .shapes import face_entered, is_slant, pieces
 from .values import X, Y
 
 
@@ -27,6 +28,9 @@ class Walk:
     """One act's pixels. Iterating spends them; a response may end or reflect what is left."""
 
     def __init__(self, pixels):
+        self.restart(pixels)
+
+    def restart(self, pixels):
         self.total = [abs(count) for count in pixels]
         self.direction = [1 if count > 0 else -1 for count in pixels]
         self.spent = [0, 0]
@@ -56,14 +60,28 @@ class Walk:
 
 def blockers(body, pixel, colliders):
     """Those of `colliders` that block the solid body's pixel, in the order given."""
-    after = overlapping(colliders, *box_of(body, *pixel.shift))
-    now = set(overlapping(after, *box_of(body)))
-    return [other for other in after if other not in now and can_block(other, body, pixel)]
+    return list(faces(body, pixel, colliders))
+
+
+def faces(body, pixel, colliders):
+    """Each of those, with the normal of the face that is met."""
+    x, y, width, height = box_of(body, -1, -1)
+    close = bounds_overlapping(colliders, x, y, width + 2, height + 2)
+    found = {other: face(other, body, pixel) for other in close if can_block(other, body, pixel)}
+    return {other: normal for other, normal in found.items() if normal}
+
+
+def face(other, body, pixel):
+    if other.collider.shape:
+        normals = [face_entered(box_of(body), pixel, piece) for piece in pieces(other)]
+    else:
+        now, after = (overlapping([other], *box_of(body, *shift)) for shift in ((), pixel.shift))
+        normals = [pixel.normal] if after and not now else []
+    normals = [each for each in normals if each and (each[Y] < 0 or not other.collider.one_way)]
+    return min(normals, key=is_slant, default=None)
 
 
 def can_block(other, body, pixel):
     if other.dead or not other.is_solid or not meet(body, other):
-        return False
-    if other.collider.one_way and pixel != DOWN:
         return False
     return not (body.collider.one_way and other.is_mover and pixel != UP)

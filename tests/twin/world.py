@@ -2,7 +2,7 @@
 
 import copy
 
-from . import acting, rays, sensors
+from . import acting, rays, sensors, slants
 from .bodies import Body, overlapping
 from .values import (
     ALL_LAYERS,
@@ -13,7 +13,6 @@ from .values import (
     Handle,
     Transient,
 )
-from .walking import DOWN, blockers
 
 
 class World:
@@ -122,7 +121,7 @@ class World:
 
     def grounded(self, entity):
         body = self.body(entity)
-        return body.is_solid and bool(blockers(body, DOWN, self.colliders()))
+        return body.is_solid and not body.collider.shape and slants.grounded(body, self.colliders())
 
     def at_point(self, x, y, mask=ALL_LAYERS):
         return self.in_box(x, y, 1, 1, mask)
