@@ -22,6 +22,8 @@ class Document(ABC):
     format: ClassVar[str]
     _max_bytes: ClassVar[int] = 2 * MEBIBYTE
     _options: ClassVar[tuple[str, ...]] = ()
+    # The codec's error handler, for bytes that are not UTF-8.
+    _bad_bytes: ClassVar[str] = "strict"
 
     def __init__(self, text: str, path: AnyPath = "<text>") -> None:
         """Parse `text`. Messages name `path`, and `reload` reads it."""
@@ -46,13 +48,13 @@ class Document(ABC):
 
     def save(self, path: AnyPath) -> None:
         """Write the text to `path`. A failure leaves an existing file whole."""
-        write_text(Path(path), self._text, self._encoding)
+        write_text(Path(path), self.to_text(), self._encoding, self._bad_bytes)
 
     def reload(self) -> Self:
         """Read the file again, dropping unsaved edits, and return this document."""
         data = read_bytes(self.path, self._max_bytes + 1)
         self._check_size(len(data))
-        self.update(decode(data, self.path))
+        self.update(decode(data, self.path, self._bad_bytes))
         self._encoding = "utf-8-sig" if data.startswith(codecs.BOM_UTF8) else "utf-8"
         return self
 

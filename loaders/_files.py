@@ -34,10 +34,10 @@ def read_bytes(path: Path, most: int) -> bytes:
             return file.read(most)
 
 
-def decode(data: bytes, path: Path) -> str:
+def decode(data: bytes, path: Path, errors: str = "strict") -> str:
     """Decode UTF-8, with or without a byte-order mark."""
     try:
-        return data.decode("utf-8-sig")
+        return data.decode("utf-8-sig", errors)
     except UnicodeDecodeError as error:
         readable = error.object[: error.start].decode()
         raise LevelError(
@@ -47,10 +47,10 @@ def decode(data: bytes, path: Path) -> str:
         ) from None
 
 
-def write_text(path: Path, text: str, encoding: str) -> None:
+def write_text(path: Path, text: str, encoding: str, errors: str = "strict") -> None:
     """Replace a file in one step, so that a failure leaves the old one whole."""
     with reporting("write", path):
-        data = text.encode(encoding)
+        data = text.encode(encoding, errors)
         # Replace what a link points at, not the link.
         target = Path(os.path.realpath(path))
         permissions = _permissions_to_keep(target)

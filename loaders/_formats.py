@@ -9,6 +9,7 @@ from loaders._document import Document
 from loaders._errors import LevelError, Location, quoted, suggest
 from loaders._files import AnyPath, reporting
 from loaders.brd import BoardDocument
+from loaders.bzw import WorldDocument
 from loaders.layered import MapDocument
 from loaders.layered._roles import map_in_folder
 from loaders.level_json import LevelDocument
@@ -23,6 +24,7 @@ class Format(NamedTuple):
 
 FORMATS = (
     Format(BoardDocument, (".brd",)),
+    Format(WorldDocument, (".bzw",)),
     Format(MapDocument, (".detective", ".ghost"), map_in_folder),
     Format(LevelDocument, (".json",)),
 )
