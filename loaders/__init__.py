@@ -1,6 +1,6 @@
 """Level files in, format-neutral levels out: file -> Document -> Level."""
 
-from loaders import brd, layered, level_json
+from loaders import brd, bzw, layered, level_json
 from loaders._document import Document
 from loaders._errors import LevelError, Location, Problem
 from loaders._level import Entity, Level
@@ -21,6 +21,7 @@ __all__ = [
     "TileGrid",
     "brd",
     "bundled",
+    "bzw",
     "convert",
     "layered",
     "level_json",
