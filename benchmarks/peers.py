@@ -1,4 +1,4 @@
-"""A world's boxes in other engines: elastic, without rotation or friction, one step a tick.
+"""A world's bodies in other engines: elastic, without rotation or friction, one step a tick.
 
 Every engine has `run(ticks)`, and `state()`, which gives the movers' centres in pixels and their
 velocities in pixels a tick.
@@ -17,19 +17,26 @@ import ecs
 STEP_SECONDS = 1 / 60
 
 
-class Box(NamedTuple):
+class Body(NamedTuple):
     center: tuple[float, float]
     size: tuple[int, int]
     velocity: tuple[float, float] | None
+    corners: list[tuple[float, float]]  # Relative to the centre.
+    layer: int
+    mask: int
 
 
-def boxes_of(world):
+def bodies_of(world):
     for entity in world.query(ecs.Collider):
         x, y, width, height = world.bounds(entity)
-        velocity = None
+        collider, velocity = world.get(entity, ecs.Collider), None
         if world.has(entity, ecs.Velocity):
             velocity = tuple(part / 100 for part in world.get(entity, ecs.Velocity))
-        yield Box((x + width / 2, y + height / 2), (width, height), velocity)
+        box = [(0, 0), (width, 0), (width, height), (0, height)]
+        points = world.shape(entity).points if collider.shape else box
+        corners = [(across - width / 2, down - height / 2) for across, down in points]
+        center = x + width / 2, y + height / 2
+        yield Body(center, (width, height), velocity, corners, collider.layer, collider.mask)
 
 
 class Centitick:
@@ -49,8 +56,8 @@ class Centitick:
 class Pymunk:
     """`cell` is the spatial hash's cell size in pixels; without it the index is a tree."""
 
-    def __init__(self, world, cell=None):
-        boxes = list(boxes_of(world))
+    def __init__(self, world, cell=None, discs=False):
+        boxes = list(bodies_of(world))
         self.space = pymunk.Space()
         self.space.iterations = 1
         if cell:
@@ -64,7 +71,11 @@ class Pymunk:
                 body.velocity = tuple(part / STEP_SECONDS for part in box.velocity)
                 self.movers.append(body)
             body.position = box.center
-            shape = pymunk.Poly.create_box(body, box.size)
+            if discs and box.velocity:
+                shape = pymunk.Circle(body, box.size[0] / 2)
+            else:
+                shape = pymunk.Poly(body, box.corners)
+            shape.filter = pymunk.ShapeFilter(categories=box.layer, mask=box.mask)
             shape.elasticity = 1
             self.space.add(body, shape)
 
@@ -82,14 +93,14 @@ class Pymunk:
 class Box2D:
     """`scale`, in pixels a metre, decides how its fixed broad-phase margin suits the boxes."""
 
-    def __init__(self, world, scale):
+    def __init__(self, world, scale, discs=False):
         self.scale = scale
         self.world = pyb2d3.World(gravity=(0, 0), restitution_threshold=0)
         self.world.continuous_enabled = self.world.sleeping_enabled = False
         shape = pyb2d3.shape_def(material=pyb2d3.surface_material(friction=0, restitution=1))
         shape.enable_contact_events = shape.enable_sensor_events = False
         self.movers = []
-        for box in boxes_of(world):
+        for box in bodies_of(world):
             position = tuple(part / scale for part in box.center)
             if box.velocity is None:
                 body = self.world.create_static_body(position=position)
@@ -99,7 +110,13 @@ class Box2D:
                     position=position, linear_velocity=velocity, fixed_rotation=True
                 )
                 self.movers.append(body)
-            body.create_shape(shape, pyb2d3.box(*(side / scale / 2 for side in box.size)))
+            shape.filter = pyb2d3.make_filter(category_bits=box.layer, mask_bits=box.mask)
+            body.create_shape(shape, self._outline(box, discs and box.velocity))
+
+    def _outline(self, box, as_disc):
+        if as_disc:
+            return pyb2d3.circle(radius=box.size[0] / 2 / self.scale)
+        return pyb2d3.polygon(points=np.array(box.corners, np.float32) / self.scale)
 
     def run(self, ticks):
         for _ in range(ticks):
@@ -125,7 +142,7 @@ class Esper:
     def __init__(self, world):
         self.side = world.width
         esper.clear_database()
-        for box in boxes_of(world):
+        for box in bodies_of(world):
             if box.velocity is not None:
                 self.size = box.size[0]
                 esper.create_entity(Mover(*box.center, *box.velocity))

@@ -2,8 +2,9 @@
 
 import dataclasses
 import itertools
+import operator
 import pkgutil
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from os import PathLike
 from typing import Any
 
@@ -22,12 +23,14 @@ class Game:
     """How a level's entities become components, and the systems that then run.
 
     `components(entity)` gives what an entity has besides its body, or instead of parts of it.
-    `setup(world, level)` runs once, after the entities are spawned.
+    `setup(world, level, **settings)` runs once, after the entities are spawned.
+    `settings` names the integers that a caller may choose, each with its default.
     `autopilot` stands in for the player; its systems run before the others.
     """
 
     components: Callable[[Entity], Sequence[Component]] | None = None
-    setup: Callable[[World, Level], None] | None = None
+    setup: Callable[..., None] | None = None
+    settings: Mapping[str, int] = dataclasses.field(default_factory=dict, hash=False)
     systems: Sequence[System] = ()
     autopilot: Sequence[System] = ()
 
@@ -39,6 +42,7 @@ _registered: dict[str, Game | str] = {
     "breakout": "ecs.games.breakout:GAME",
     "layered": "ecs.games.layered:GAME",
     "sandbox": Game(),
+    "tanks": "ecs.games.tanks:GAME",
 }
 
 
@@ -79,6 +83,13 @@ def _game_of(level: Level) -> Game:
     return find_game(level.game)
 
 
+def _settings_for(rules: Game, settings: Mapping[str, int]) -> dict[str, int]:
+    for name in settings.keys() - rules.settings.keys():
+        known = ", ".join(rules.settings) or "none"
+        raise ValueError(f"the game has no setting {name!r}; its settings are: {known}")
+    return {name: operator.index(value) for name, value in {**rules.settings, **settings}.items()}
+
+
 def _components_of(entity: Entity, rules: Game, world: World) -> list[Component]:
     with reporting_at(entity.location, entity.kind, ValueError, TypeError):
         body = body_of(entity, world._store.geometry)
@@ -113,16 +124,19 @@ def load(
     seed: int = 0,
     game: Game | str | None = None,
     autopilot: bool = True,
+    settings: Mapping[str, int] | None = None,
     **options: Any,
 ) -> World:
     """Build a world from a level, a path or a bundled level's name, ready to run.
 
-    `game` replaces the level's own. `options` go to `loaders.load`.
+    `game` replaces the level's own, and `settings` override the game's defaults. `options` go to
+    `loaders.load`.
     """
     if isinstance(source, Level) and options:
         raise TypeError(f"a Level is read already, so it takes no {', '.join(options)}")
     level = source if isinstance(source, Level) else loaders.load(source, **options)
     rules = _game_of(level) if game is None else find_game(game)
+    chosen = _settings_for(rules, settings or {})
     systems = [*(rules.autopilot if autopilot else ()), *rules.systems]
     with reporting_at(level.location, "level", ValueError):
         world = World(level.width, level.height, seed=seed, tick_ms=level.tick_ms, systems=systems)
@@ -131,5 +145,6 @@ def load(
     world._store.share(geometry_of(shapes_of(world._origins)))
     _spawn_all(world, [_components_of(entity, rules, world) for entity in world._origins])
     if rules.setup:
-        rules.setup(world, level)
+        with reporting_at(level.location, "level", ValueError, TypeError):
+            rules.setup(world, level, **chosen)
     return world

@@ -19,6 +19,9 @@ def reporting_at(location: Location, what: str, *errors: type[Exception]) -> Ite
         yield
     except LevelError:
         raise
+    except KeyError as error:
+        cause = f"{error} is missing" if type(error) is KeyError else error
+        raise LevelError(location, f"{what[:60]}: {cause}") from error
     except errors as error:
         raise LevelError(location, f"{what[:60]}: {error}") from error
 

@@ -2,12 +2,14 @@
 
 import inspect
 from collections.abc import Callable
+from enum import IntEnum
 from typing import Any, TypeVar
 
 from numba.core import errors, types
 from numba.core.imputils import lower_constant
 from numba.core.registry import cpu_target
 from numba.core.typing.templates import AbstractTemplate, signature
+from numba.core.typing.typeof import typeof
 from numba.extending import models, register_model
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -63,7 +65,7 @@ class Lowered(types.Callable, types.Opaque):  # type: ignore[misc]
             elif name in bound.arguments:
                 arranged.append(self._widen(name, bound.arguments[name]))
             else:
-                arranged.append(types.none if parameter.default is None else types.int64)
+                arranged.append(self._widen(name, typeof(parameter.default)))
         return tuple(arranged)
 
     def _widen(self, name: str, kind: Any) -> Any:
@@ -82,12 +84,20 @@ def _for_lowering(parameter: inspect.Parameter) -> inspect.Parameter:
     # Numba mishandles keyword-only marks, and `_arrange` has enforced them.
     if parameter.kind is parameter.KEYWORD_ONLY:
         parameter = parameter.replace(kind=parameter.POSITIONAL_OR_KEYWORD)
-    if isinstance(parameter.default, int):
+    if isinstance(parameter.default, IntEnum):
         parameter = parameter.replace(default=int(parameter.default))
     return parameter
 
 
+class Unrestricted(Lowered):
+    """The type of a user's helper, which may take floats and keeps its enums."""
+
+    def _widen(self, name: str, kind: Any) -> Any:
+        return types.unliteral(kind)
+
+
 register_model(Lowered)(models.OpaqueModel)
+register_model(Unrestricted)(models.OpaqueModel)
 
 
 @lower_constant(Lowered)  # type: ignore[untyped-decorator]
@@ -95,12 +105,14 @@ def _lower_callable(context: Any, builder: Any, kind: Any, value: Any) -> Any:
     return context.get_dummy_value()
 
 
-def compiled_as(define: Definition) -> Callable[[Function], Function]:
+def compiled_as(
+    define: Definition, kind: type[Lowered] = Lowered
+) -> Callable[[Function], Function]:
     """Give a Python function the compiled meaning that `define` describes."""
 
     def attach(function: Any) -> Any:
         name = f"{function.__module__}.{function.__qualname__}"
-        function._numba_type_ = Lowered(function, name, inspect.signature(function), define)
+        function._numba_type_ = kind(function, name, inspect.signature(function), define)
         return function
 
     return attach

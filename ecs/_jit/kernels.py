@@ -10,7 +10,7 @@ from numba.core import compiler
 from numba.core.codegen import JITCodeLibrary
 from numba.core.registry import cpu_target
 
-from ecs._jit.callables import Function, compiled_as
+from ecs._jit.callables import Function, Unrestricted, compiled_as
 
 
 class _Fragment(JITCodeLibrary):  # type: ignore[misc]
@@ -53,12 +53,13 @@ def _link(context: Any, fragment: _Fragment) -> None:
         context.add_linking_libs(map(_Relinked, reversed(_callees_first(fragment, {}))))
 
 
-def _define(function: Any, arguments: tuple[Any, ...], inline: bool) -> tuple[Any, Any]:
+def _define(function: Any, arguments: tuple[Any, ...], **options: Any) -> tuple[Any, Any]:
     flags = compiler.Flags()
-    flags.nrt = flags.no_compile = flags.no_cpython_wrapper = flags.no_cfunc_wrapper = True
-    flags.forceinline = inline
     # No kernel divides by zero, and the test for it would cost a branch at each division.
     flags.error_model = "numpy"
+    for name, value in options.items():
+        setattr(flags, name, value)
+    flags.nrt = flags.no_compile = flags.no_cpython_wrapper = flags.no_cfunc_wrapper = True
     target = cpu_target.target_context
     fragment = _Fragment(target.codegen(), function.__qualname__)
     compiled = compiler.compile_extra(
@@ -74,9 +75,16 @@ def _define(function: Any, arguments: tuple[Any, ...], inline: bool) -> tuple[An
 
 def kernel(function: Function) -> Function:
     """Let compiled code call this function. Python still runs it as it is."""
-    return compiled_as(lambda *arguments: _define(function, arguments, inline=False))(function)
+    return compiled_as(lambda *arguments: _define(function, arguments))(function)
 
 
 def inline_kernel(function: Function) -> Function:
     """Like `kernel`, but always inlined: for what the hottest loops call."""
-    return compiled_as(lambda *arguments: _define(function, arguments, inline=True))(function)
+    return compiled_as(lambda *arguments: _define(function, arguments, forceinline=True))(function)
+
+
+def checked_kernel(function: Function) -> Function:
+    """Like `kernel`, for a user's function: indices and divisors are checked."""
+    checks = {"boundscheck": True, "error_model": "python"}
+    define = compiled_as(lambda *arguments: _define(function, arguments, **checks), Unrestricted)
+    return define(function)

@@ -63,6 +63,8 @@ class Reach:
         self.components: dict[type[Component], None] = {}
         self.uses_other_randomness = False
         self.cacheable = True
+        self.recursive = False
+        self._root = function
         self._visited: dict[Any, int] = {}
         self._hash = hashlib.sha256((core_digest() + np.__version__).encode())
         self._visit_function(function)
@@ -78,6 +80,7 @@ class Reach:
 
     def _visit_function(self, function: FunctionType) -> None:
         if not self._first_visit(function):
+            self.recursive |= function is self._root
             return
         self._visit(function.__code__, [])
         loaded, attributes = names_in(function.__code__)

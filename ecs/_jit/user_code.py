@@ -1,5 +1,7 @@
 """Compiling a user's plain Python function, and the plain functions that it calls."""
 
+import inspect
+from collections.abc import Callable
 from types import CellType, FunctionType, ModuleType
 from typing import Any, NamedTuple
 
@@ -10,6 +12,7 @@ from ecs._component import Component
 from ecs._errors import SystemCompileError
 from ecs._jit.cache import INTERPRETED, compile_cached, renamed
 from ecs._jit.calls import INTERPRETED_SYSTEMS, FacadeType
+from ecs._jit.kernels import checked_kernel
 from ecs._jit.reach import Reach, from_library, names_in, source_function
 
 
@@ -22,31 +25,44 @@ class CompiledSystem(NamedTuple):
 _compiled: dict[str, Any] = {}
 
 
+# Helpers' copies by their own digests, so that systems which share one analyse it once.
+_helpers: dict[str, Any] = {}
+
+
 class _Copier:
     """Copies functions with their helpers swapped for compiled ones, leaving the user's alone."""
 
-    def __init__(self, digest: str) -> None:
-        self._digest = digest
+    def __init__(self) -> None:
         self._copies: dict[Any, Any] = {}
 
-    def function(self, function: FunctionType) -> Any:
-        if function not in self._copies:
-            scope = {"__name__": function.__module__}
-            cells = tuple(CellType() for _ in function.__closure__ or ())
-            copy = renamed(function, self._digest, scope, cells or None)
-            copy.__qualname__ += f"_{len(self._copies)}"
-            # Entered before its helpers are, since they may call it in turn.
-            self._copies[function] = numba.njit(boundscheck=True, no_cfunc_wrapper=True)(copy)
-            loaded, attributes = names_in(function.__code__)
-            for name in set(loaded) & function.__globals__.keys():
-                scope[name] = self._value(function.__globals__[name], attributes)
-            for cell, original in zip(cells, function.__closure__ or (), strict=True):
-                cell.cell_contents = self._value(original.cell_contents, attributes)
+    def dispatcher(self, function: FunctionType, digest: str) -> Any:
+        return self._copy(function, digest, numba.njit(boundscheck=True, no_cfunc_wrapper=True))
+
+    def _helper(self, function: FunctionType) -> Any:
+        if function in self._copies:
+            return self._copies[function]
+        reach = Reach(function)
+        if reach.recursive or not _has_simple_calls(function):
+            return self.dispatcher(function, reach.digest)
+        if reach.digest not in _helpers:
+            _helpers[reach.digest] = self._copy(function, reach.digest, checked_kernel)
+        return _helpers[reach.digest]
+
+    def _copy(self, function: FunctionType, digest: str, compiled: Callable[[Any], Any]) -> Any:
+        scope = {"__name__": function.__module__}
+        cells = tuple(CellType() for _ in function.__closure__ or ())
+        # Entered before its helpers are, since they may call it in turn.
+        self._copies[function] = compiled(renamed(function, digest, scope, cells or None))
+        loaded, attributes = names_in(function.__code__)
+        for name in set(loaded) & function.__globals__.keys():
+            scope[name] = self._value(function.__globals__[name], attributes)
+        for cell, original in zip(cells, function.__closure__ or (), strict=True):
+            cell.cell_contents = self._value(original.cell_contents, attributes)
         return self._copies[function]
 
     def _value(self, value: Any, attributes: list[str]) -> Any:
         if function := source_function(value):
-            return self.function(function)
+            return self._helper(function)
         if not isinstance(value, ModuleType) or from_library(value):
             return value
         key = (value, *attributes)
@@ -58,13 +74,20 @@ class _Copier:
         return self._copies[key]
 
 
+def _has_simple_calls(function: FunctionType) -> bool:
+    """Can it be a kernel, which compiles several times sooner than a function of numba's own?"""
+    defaults = (*(function.__defaults__ or ()), *(function.__kwdefaults__ or {}).values())
+    plain_defaults = all(type(value) in (int, bool, float) for value in defaults)
+    return plain_defaults and not inspect.isgeneratorfunction(function)
+
+
 def _refusal(function: FunctionType, cause: object) -> SystemCompileError:
     place = f"{function.__code__.co_filename}:{function.__code__.co_firstlineno}"
     return SystemCompileError(f"{place}: system {function.__name__} cannot be compiled: {cause}")
 
 
 def _compile(function: FunctionType, reach: Reach, arguments: tuple[Any, ...]) -> Any:
-    dispatcher = _Copier(reach.digest).function(function)
+    dispatcher = _Copier().dispatcher(function, reach.digest)
     # Only the tick calls it, so it needs no way in from Python.
     dispatcher.targetoptions["no_cpython_wrapper"] = True
     try:

@@ -2,6 +2,7 @@
 
 import click
 
+import loaders
 from ecs.cli._bench import bench
 from ecs.cli._common import ReportingGroup
 from ecs.cli._levels import check, convert, info
@@ -10,10 +11,14 @@ from ecs.cli._run import run
 __all__ = ["main"]
 
 
-@click.group(cls=ReportingGroup, commands=[run, check, info, convert, bench])
+@click.group(
+    cls=ReportingGroup,
+    commands=[run, check, info, convert, bench],
+    epilog=f"Bundled levels: {', '.join(loaders.bundled())}.",
+)
 @click.version_option(package_name="centitick")
 def main() -> None:
     """Run, check and convert levels, and measure collision throughput.
 
-    A LEVEL is a file, a level folder, or a bundled level: wall, fortress, cellar or pinball.
+    A LEVEL is a file, a level folder, or the name of a bundled level.
     """

@@ -7,17 +7,9 @@ from typing import Any
 import click
 
 import ecs
-import loaders
 from ecs import scenes
-from ecs.cli._common import (
-    format_options,
-    game_option,
-    given,
-    json_option,
-    seed_option,
-    show,
-    warn,
-)
+from ecs.cli._common import show
+from ecs.cli._options import format_options, game_options, given, json_option, open_world
 from ecs.cli._timing import Stopwatch, compile_ahead
 
 _BODY_TICKS = 100_000_000
@@ -26,15 +18,15 @@ _MAX_DEFAULT_TICKS = 1_000_000
 _CENSUSES = 20
 
 
-def _world(source: str, seed: int, game: ecs.Game | None, options: dict[str, Any]) -> ecs.World:
-    scene_options = {name: options.pop(name) for name in ("bodies", "cover") if name in options}
+def _world(source: str, seed: int, **options: Any) -> ecs.World:
+    scene_options = given({name: options.pop(name) for name in ("bodies", "cover")})
     if source == "crowd" and not Path(source).exists():
-        if game or options:
-            raise click.UsageError("--game, --size and --role are for levels, not for the crowd")
+        if given(options):
+            raise click.UsageError("the crowd takes no game or format options; they are for levels")
         return scenes.crowd(seed=seed, **scene_options)
     if scene_options:
         raise click.UsageError("--bodies and --cover are for the crowd, not for levels")
-    return ecs.load(warn(loaders.load(source, **options)), seed=seed, game=game)
+    return open_world(source, seed, **options)
 
 
 def _movers(world: ecs.World) -> int:
@@ -76,15 +68,12 @@ def _measure(world: ecs.World, ticks: int) -> tuple[float, int, int]:
     metavar="N",
     help="Ticks to time.  [default: about a second's worth]",
 )
-@seed_option
-@game_option
+@game_options
 @json_option
 @format_options
-def bench(
-    source: str, ticks: int | None, seed: int, game: ecs.Game | None, as_json: bool, **options: Any
-) -> None:
+def bench(source: str, ticks: int | None, as_json: bool, **options: Any) -> None:
     """Measure the collision throughput of a level, or of the built-in scene "crowd"."""
-    world = _world(source, seed, game, given(options))
+    world = _world(source, **options)
     if world.outcome != ecs.Outcome.RUNNING:
         raise click.ClickException("the game is over before it starts, so there is nothing to time")
     movers = _movers(world)

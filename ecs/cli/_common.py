@@ -1,21 +1,16 @@
-"""What the commands share: options, errors and output."""
+"""What the commands share: errors and output."""
 
 import io
 import json
-import re
 import sys
 import traceback
-from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import click
 
 import ecs
 import loaders
-from ecs._game import find_game
-
-Command = TypeVar("Command", bound=Callable[..., Any])
 
 _OURS = (Path(ecs.__file__).parent, Path(loaders.__file__).parent)
 
@@ -37,8 +32,10 @@ class ReportingGroup(click.Group):
             ctx.exit(1)
 
 
-def describe(error: Exception) -> str:
+def describe(error: BaseException) -> str:
     """Word an error, with the place in the user's own code if it has one."""
+    if isinstance(error, loaders.LevelError) and error.__cause__ and _place_of(error.__cause__):
+        return f"{error}\n{describe(error.__cause__)}"
     if isinstance(error, loaders.LevelError | ecs.SystemCompileError):
         return str(error)
     cause = f"{type(error).__name__}: {error}"
@@ -46,53 +43,18 @@ def describe(error: Exception) -> str:
         return f"{error.filename}:{error.lineno}: {type(error).__name__}: {error.msg}"
     if notes := getattr(error, "__notes__", None):
         return "\n".join([cause, *notes])
+    return _place_of(error) + cause
+
+
+def _place_of(error: BaseException) -> str:
     frames = traceback.extract_tb(error.__traceback__)
     theirs = [frame for frame in frames if _is_users(Path(frame.filename))]
-    return f"{theirs[-1].filename}:{theirs[-1].lineno}: {cause}" if theirs else cause
+    return f"{theirs[-1].filename}:{theirs[-1].lineno}: " if theirs else ""
 
 
 def _is_users(file: Path) -> bool:
     installed = (Path(click.__file__).parents[1], Path(json.__file__).parents[1], *_OURS)
     return file.is_absolute() and not any(map(file.is_relative_to, installed))
-
-
-def _parse_size(ctx: click.Context, option: click.Parameter, text: str | None) -> Any:
-    if text is None:
-        return None
-    match = re.fullmatch(r"\s*(\d{1,9})\s*[xX,]\s*(\d{1,9})\s*", text)
-    if not match:
-        raise click.BadParameter("write the width and the height, as in 640x480")
-    return int(match[1]), int(match[2])
-
-
-def _parse_game(ctx: click.Context, option: click.Parameter, name: str | None) -> Any:
-    if name is None:
-        return None
-    # As `python -m` does, so that a game beside the level needs no installing.
-    if ":" in name:
-        sys.path.insert(0, str(Path.cwd()))
-    return find_game(name)
-
-
-game_option = click.option(
-    "--game",
-    callback=_parse_game,
-    metavar="GAME",
-    help="Other rules: a registered name, or module:object.",
-)
-seed_option = click.option("--seed", default=0, show_default=True, help="Seeds the world.")
-json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
-
-
-def format_options(command: Command) -> Command:
-    """Add the options that only some formats take."""
-    size = click.option("--size", callback=_parse_size, metavar="WxH", help="A board's size.")
-    role = click.option("--role", help="Which map of a level folder: detective or ghost.")
-    return size(role(command))
-
-
-def given(options: dict[str, Any]) -> dict[str, Any]:
-    return {name: value for name, value in options.items() if value is not None}
 
 
 def warning_lines(level: loaders.Level) -> list[str]:

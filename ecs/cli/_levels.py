@@ -4,32 +4,23 @@ from typing import Any
 
 import click
 
-import ecs
 import loaders
-from ecs.cli._common import (
-    format_options,
-    game_option,
-    given,
-    json_option,
-    show,
-    warn,
-    warning_lines,
-)
+from ecs.cli._common import describe, show, warn, warning_lines
+from ecs.cli._options import format_options, game_options, given, json_option, open_world
 
 
 @click.command()
 @click.argument("sources", metavar="LEVEL...", nargs=-1, required=True)
-@game_option
+@game_options
 @format_options
-def check(sources: tuple[str, ...], game: ecs.Game | None, **options: Any) -> None:
+def check(sources: tuple[str, ...], **options: Any) -> None:
     """Report problems as file:line:column: message. Exits with 0 if all levels load."""
     failed = False
     for source in sources:
         try:
-            level = warn(loaders.load(source, **given(options)))
-            ecs.load(level, game=game)
+            open_world(source, **options)
         except loaders.LevelError as error:
-            click.echo(str(error), err=True)
+            click.echo(describe(error), err=True)
             failed = True
         else:
             click.echo(f"{click.format_filename(source)}: ok")

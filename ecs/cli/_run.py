@@ -5,17 +5,8 @@ from typing import Any
 
 import click
 
-import ecs
-import loaders
-from ecs.cli._common import (
-    format_options,
-    game_option,
-    given,
-    json_option,
-    seed_option,
-    show,
-    warn,
-)
+from ecs.cli._common import show
+from ecs.cli._options import format_options, game_options, json_option, open_world
 from ecs.cli._timing import Stopwatch, compile_ahead
 
 
@@ -29,15 +20,12 @@ from ecs.cli._timing import Stopwatch, compile_ahead
     show_default=True,
     help="Stop here if the game has not ended.",
 )
-@seed_option
-@game_option
+@game_options
 @json_option
 @format_options
-def run(
-    source: str, ticks: int, seed: int, game: ecs.Game | None, as_json: bool, **options: Any
-) -> None:
+def run(source: str, ticks: int, as_json: bool, **options: Any) -> None:
     """Run a level headless, under its game's autopilot."""
-    world = ecs.load(warn(loaders.load(source, **given(options))), seed=seed, game=game)
+    world = open_world(source, **options)
     compile_ahead(world)
     with contextlib.closing(Stopwatch(ticks)) as watch:
         watch.run(world, ticks)
