@@ -58,7 +58,7 @@ class Block:
         if len(statement.values) == 3:
             return statement.values
         for statement in self.all(key):
-            x, y, z = (*statement.values, *default[len(statement.values) :])
+            x, y, z = statement.values + default[len(statement.values) :]
             default = (x, y, z)
         return default
 

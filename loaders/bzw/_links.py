@@ -4,10 +4,10 @@ import fnmatch
 import re
 from collections.abc import Iterable, Sequence
 
-from loaders._errors import Location, quoted
+from loaders._errors import quoted
 from loaders._limits import check_limit
 from loaders.bzw._block import Block
-from loaders.bzw._limits import MAX_LINK_COMPARISONS
+from loaders.bzw._limits import MAX_LINK_PATTERNS, MAX_LINKED_PAIRS
 from loaders.bzw._report import Report
 
 _SIDES = "fb"
@@ -20,9 +20,11 @@ def resolve_links(
     """Return the exits of each teleporter's two faces. Face 2n is the front of teleporter n."""
     finder = _Finder([f"{name}:{side}" for name in names for side in _SIDES], report)
     exits: list[dict[int, None]] = [{} for _ in range(2 * len(names))]
+    pairs = 0
     for link in links:
         sources, targets = finder.faces(link, "from"), finder.faces(link, "to")
-        finder.spend(len(sources) * len(targets), link.location)
+        pairs += len(sources) * len(targets)
+        check_limit(pairs, MAX_LINKED_PAIRS, "linked pairs of faces", link.location)
         for source in sources:
             exits[source].update(dict.fromkeys(targets))
     spelt: list[list[list[int | str]]] = [
@@ -35,7 +37,7 @@ def resolve_links(
 class _Finder:
     def __init__(self, face_names: list[str], report: Report) -> None:
         self._names, self._report = face_names, report
-        self._comparisons = 0
+        self._patterns = 0
         self._found: dict[str, list[int]] = {}
         for face, name in enumerate(face_names):
             if "*" not in name and "?" not in name:
@@ -48,19 +50,19 @@ class _Finder:
         word = link.value(key, "")
         pattern = _pattern(word)
         if pattern not in self._found and ("*" in pattern or "?" in pattern):
-            self.spend(len(self._names), link.location)
+            self._patterns += 1
+            check_limit(self._patterns, MAX_LINK_PATTERNS, "link patterns", link.location)
             # Brackets are ordinary characters here.
             match = re.compile(fnmatch.translate(pattern.replace("[", "[[]"))).match
             self._found[pattern] = [face for face, name in enumerate(self._names) if match(name)]
         faces = self._found.get(pattern, [])
         if not faces:
-            message = f"{quoted(word)} matches no teleporter's 'name:f' or 'name:b'"
-            self._report.warn(link.locate(link.latest[key]), f"{message}, so the link is skipped")
+            hint = "a face is 'name:f' or 'name:b'"
+            if _NUMBER.match(word):
+                hint = "a number reaches only a teleporter that has no name and is in no group"
+            message = f"{quoted(word)} matches no teleporter, so the link is skipped: {hint}"
+            self._report.warn(link.locate(link.latest[key]), message)
         return faces
-
-    def spend(self, comparisons: int, location: Location) -> None:
-        self._comparisons += comparisons
-        check_limit(self._comparisons, MAX_LINK_COMPARISONS, "faces to match and link", location)
 
 
 def _pattern(word: str) -> str:

@@ -6,7 +6,7 @@ from loaders.bzw._canvas import Canvas
 from loaders.bzw._frame import Frame, facing_of, position_of
 from loaders.bzw._placing import pad_of, printable
 from loaders.bzw._report import Report
-from loaders.bzw._scene import team_of, teams_of
+from loaders.bzw._teams import team_of, teams_of
 from loaders.bzw._units import ticks
 from loaders.bzw._variables import Variables
 

@@ -5,6 +5,7 @@ avoided too, because it adds floats differently from Python 3.12 on.
 """
 
 import math
+from functools import lru_cache
 from typing import TypeAlias
 
 Vector: TypeAlias = tuple[float, float, float]
@@ -22,6 +23,7 @@ _LARGEST_ENTRY = 1e60
 _SERIES_TERMS = 9
 
 
+@lru_cache(maxsize=4096)
 def cos_sin(degrees: float) -> Spot:
     """Return the cosine and sine: exact at right angles, and alike in all eight octants."""
     quadrant, rest = divmod(math.fmod(abs(degrees), 360.0), 90.0)

@@ -3,6 +3,7 @@
 import re
 from itertools import takewhile
 from numbers import Real
+from typing import Any
 
 # The server keeps numbers in 32-bit floats.
 LARGEST = 3.4028234663852886e38
@@ -49,8 +50,7 @@ def word_list(text: str) -> tuple[str, ...]:
     return tuple(takewhile(lambda word: word[0] != "#", text.split()))
 
 
-def is_number(value: object) -> bool:
+def is_number(value: Any) -> bool:
     """Tell whether a caller's value is a number that a file can hold."""
-    if isinstance(value, bool) or not isinstance(value, Real):
-        return False
-    return value <= LARGEST and -value <= LARGEST
+    is_real = isinstance(value, Real) and not isinstance(value, bool)
+    return is_real and bool(abs(value) <= LARGEST)

@@ -16,6 +16,7 @@ from loaders.bzw._matrix import IDENTITY, ORIGIN, UP, Matrix, Vector, cos_sin, p
 from loaders.bzw._mesh import Mesh, read_mesh, sided_solid
 from loaders.bzw._names import Names
 from loaders.bzw._report import Report
+from loaders.bzw._teams import team_of
 from loaders.bzw._variables import Variables
 
 OBSTACLE_HEADERS = frozenset(
@@ -53,6 +54,7 @@ class Obstacle:
     # From the body's own space to that of its define. A Frame needs none.
     matrix: Matrix
     flags: int
+    team: int = 0
 
     def edge_count(self) -> int:
         """Measure the work of cutting it."""
@@ -73,8 +75,11 @@ class ObstacleReader:
 
     def read(self, block: Block) -> Obstacle | None:
         header = block.type.header
-        # A base takes no notice of its own flags.
-        flags = 0 if header == "base" else flags_of(block)
+        if header == "base":
+            team = team_of(block, "color", self._report) or 0
+            # A base takes no notice of its own flags.
+            return Obstacle(block, Frame.of(block, self._variables), IDENTITY, 0, team)
+        flags = flags_of(block)
         if self._stays_upright(block):
             return Obstacle(block, Frame.of(block, self._variables), IDENTITY, flags)
         size = size_of(block, self._variables)
@@ -98,7 +103,7 @@ class ObstacleReader:
 
     def _stays_upright(self, block: Block) -> bool:
         if block.type.header not in ("box", "pyramid"):
-            return block.type.header in ("base", "teleporter")
+            return block.type.header == "teleporter"
         return MESH_FORM_KEYS.isdisjoint(block.latest) or not any(
             each.key in MESH_FORM_KEYS and self._names.resolves(each) for each in block.statements
         )

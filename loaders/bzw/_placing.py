@@ -15,7 +15,6 @@ from loaders.bzw._matrix import Matrix, then
 from loaders.bzw._mesh import Mesh
 from loaders.bzw._obstacles import Obstacle, Round
 from loaders.bzw._report import Report
-from loaders.bzw._scene import team_of
 
 _BORDER = 1.12
 
@@ -50,7 +49,8 @@ class Placer:
             if block.type.header == "teleporter":
                 return self._teleporter(block, frame, ":".join((*setting.path, name)), flags)
             if block.type.header == "base":
-                return self._base(block, frame, setting.team, flags)
+                team = obstacle.team if setting.team is None else setting.team
+                return self._base(block, frame, team, flags)
             pieces = self._upright(block, frame, flags)
             return _whole(block, pieces, canvas.point(*frame.position[:2]), {})
         try:
@@ -85,11 +85,10 @@ class Placer:
             return self._canvas.solid("piece", corners, segments[0].flags | flags, block.location)
         return self._canvas.faces(segments, flags, block.location)
 
-    def _base(self, block: Block, frame: Frame, team: int | None, flags: int) -> Entity:
-        own_team = team_of(block, "color", self._report) or 0
+    def _base(self, block: Block, frame: Frame, team: int, flags: int) -> Entity:
         corner, pad = pad_of(frame, self._canvas)
         properties = {
-            "team": own_team if team is None else team,
+            "team": team,
             "pad": pad,
             "raised": frame.reaches_above(self._canvas.height, frame.size[2]),
         }

@@ -12,7 +12,7 @@ from loaders._text import line_end_of
 from loaders.bzw._block import Block, Statement
 from loaders.bzw._edits import STEP_TYPES, Step
 from loaders.bzw._keys import STEP_KEYS, Key, Takes
-from loaders.bzw._numbers import is_number, word_list
+from loaders.bzw._numbers import is_number, scan, word_list
 from loaders.bzw._syntax import parse_block
 
 _STEP_NAMES = {step_type: name for name, step_type in STEP_TYPES.items()}
@@ -120,18 +120,23 @@ class _Draft:
         assert match
         indent, word, gap, rest = match.groups()
         old_key = self._block.type.keys[statement.key]
-        if statement.last > statement.first:
-            rest = self._line_end
-        elif old_key.takes is Takes.WORD:
-            rest = rest[len(statement.values[0]) :]
-        else:
-            count = 1 if old_key.takes is Takes.INTEGER else old_key.count or len(word_list(rest))
-            rest = re.sub(rf"^{_VALUE}{{0,{count}}}", "", rest)
+        rest = self._line_end if statement.last > statement.first else _after_values(old_key, rest)
         if rest.startswith("#") and not key.count:
             rest = " " + rest
         self.delete(statement)
         word = word if old_key is key else key.name
         self._lines[statement.first] = f"{indent}{word}{gap or ' '}{values}{rest}"
+
+
+def _after_values(key: Key, text: str) -> str:
+    if key.takes is Takes.WORD:
+        return text[len(text.split(None, 1)[0]) :]
+    count = 1 if key.takes is Takes.INTEGER else key.count or len(word_list(text))
+    numbers, rest = scan(text, count)
+    # One word may hold several numbers, as in 1-2-3, or go on after one, as in 90f.
+    if len(numbers) == count:
+        return re.sub(r"^[^\s#]+", "", rest)
+    return re.sub(rf"^{_VALUE}{{0,{count}}}", "", text)
 
 
 _WANTS = {

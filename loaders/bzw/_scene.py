@@ -13,8 +13,7 @@ from loaders.bzw._names import Names
 from loaders.bzw._obstacles import OBSTACLE_HEADERS, ObstacleReader, placed
 from loaders.bzw._options import read_options
 from loaders.bzw._report import Report
-
-TEAMS = range(5)
+from loaders.bzw._teams import team_of
 
 
 class Scene:
@@ -89,16 +88,3 @@ class Scene:
         self.walls &= "noWalls" not in block.latest
         if "size" in block.latest:
             self.half_size, self.sized_by = block.value("size", 0.0), block
-
-
-def teams_of(block: Block, key: str, report: Report) -> list[int]:
-    teams = []
-    for statement in block.all(key):
-        teams += [team for team in statement.values if team in TEAMS]
-        if not statement.values or not all(team in TEAMS for team in statement.values):
-            report.warn(block.locate(statement), "a team is a number from 0 to 4")
-    return teams
-
-
-def team_of(block: Block, key: str, report: Report) -> int | None:
-    return teams[-1] if (teams := teams_of(block, key, report)) else None
