@@ -211,7 +211,9 @@ class State(Table):
     stray_count = Scalar()
     grid_entries = Column(np.int64, lambda room: MAX_GRIDS + 1)  # Where each one's entries start.
     grid_cells = Column(np.int64, lambda room: MAX_GRIDS + 1)  # Where its cells start.
-    grid_mask = Column(np.int64, _grids)
+    grid_wrap = Column(np.int64, _grids)  # The number of its cells, a power of two, less one.
+    grid_layers = Column(np.int64, _grids)  # At least those of all its members.
+    grid_masks = Column(np.int64, _grids)
     grid_stride = Column(np.int64, _grids)
     grid_reach = Column(np.int64, _grids, width=2)  # The largest envelope, and so the cell size.
     grid_scale = Column(np.int64, _grids, width=2)  # 2**32 over that.

@@ -8,6 +8,7 @@ distance between them. An outdated entry is harmless: callers check what they ar
 
 from ecs._jit import inline_kernel, kernel
 from ecs._jit.integers import greatest, least
+from ecs._limits import ALL_LAYERS
 from ecs._state import SEEN, State, X, Y
 from ecs.systems.boxes import half, overlap
 
@@ -68,7 +69,7 @@ def _shape_grid(state: State, grid: int, first: int, end: int) -> None:
         stride = 3
         while stride < columns and stride * stride < cells:
             stride += stride // 4 + 1
-    state.grid_mask[grid] = cells - 1
+    state.grid_wrap[grid] = cells - 1
     state.grid_stride[grid] = stride
     state.grid_cells[grid + 1] = state.grid_cells[grid] + cells + 1
     state.grid_entries[grid + 1] = state.grid_entries[grid] + end - first
@@ -81,7 +82,7 @@ def cell_of(low: int, scale_x: int, scale_y: int, stride: int) -> int:
 
 @kernel
 def _fill_grid(state: State, grid: int, first: int, end: int) -> None:
-    starts, base, mask = state.cell_start, state.grid_cells[grid], state.grid_mask[grid]
+    starts, base, mask = state.cell_start, state.grid_cells[grid], state.grid_wrap[grid]
     scale_x, scale_y = state.grid_scale[grid, X], state.grid_scale[grid, Y]
     stride = state.grid_stride[grid]
     for cell in range(base, base + mask + 2):
@@ -106,6 +107,19 @@ def _fill_grid(state: State, grid: int, first: int, end: int) -> None:
 
 
 @kernel
+def _note_layers(state: State, grid: int, first: int, end: int) -> None:
+    layers = masks = 0
+    for index in range(first, end):
+        layers |= state.layer[state.near[index]]
+        masks |= state.mask[state.near[index]]
+        # Once the members are known to meet each other, the rest would seldom rule out anything.
+        if layers & masks:
+            layers = masks = ALL_LAYERS
+            break
+    state.grid_layers[grid], state.grid_masks[grid] = layers, masks
+
+
+@kernel
 def add_grids(state: State, count: int) -> None:
     """Append grids for the first `count` slots in `near`."""
     first = 0
@@ -113,6 +127,7 @@ def add_grids(state: State, count: int) -> None:
         end = _split_off_smallest(state, first, count)
         _shape_grid(state, state.grid_count, first, end)
         _fill_grid(state, state.grid_count, first, end)
+        _note_layers(state, state.grid_count, first, end)
         state.grid_count += 1
         first = end
 
@@ -146,7 +161,7 @@ def _cell_span(state: State, grid: int, low: int, high: int, axis: int) -> tuple
 def search_grid(state: State, grid: int, low: int, high: int, found: int) -> int:
     """Add to `near` the slots whose entry overlaps the box; return the new count."""
     first, end = state.grid_entries[grid], state.grid_entries[grid + 1]
-    starts, base, mask = state.cell_start, state.grid_cells[grid], state.grid_mask[grid]
+    starts, base, mask = state.cell_start, state.grid_cells[grid], state.grid_wrap[grid]
     first_column, columns = _cell_span(state, grid, low, high, X)
     first_row, rows = _cell_span(state, grid, low, high, Y)
     if rows * columns > mask or 2 * rows >= end - first:

@@ -1,9 +1,10 @@
 """The list of pairs whose envelopes overlap: all that can touch while each stays in its own."""
 
 from ecs._jit import inline_kernel, kernel
-from ecs._state import SEEN, State, X, Y
+from ecs._state import SEEN, SHAPED, State, X, Y
 from ecs.systems.boxes import overlap
 from ecs.systems.grids import add_found, cell_of, search_grid
+from ecs.systems.shapes import is_grid, shapes_reach
 from ecs.systems.solids import meet
 
 
@@ -30,7 +31,7 @@ def _pair_with_entries(
 
 @kernel
 def _pair_across_wrap(state: State, grid: int, entry: int, cell: int, count: int) -> int:
-    starts, base, mask = state.cell_start, state.grid_cells[grid], state.grid_mask[grid]
+    starts, base, mask = state.cell_start, state.grid_cells[grid], state.grid_wrap[grid]
     stride = state.grid_stride[grid]
     count = _pair_with_entries(state, entry, entry + 1, starts[base + cell + 1], count, 1)
     for step in (1, stride - 1, stride, stride + 1):
@@ -42,7 +43,7 @@ def _pair_across_wrap(state: State, grid: int, entry: int, cell: int, count: int
 @kernel
 def _pair_within(state: State, grid: int) -> None:
     """Each entry looks at the rest of its cell, the next cell, and the three cells below."""
-    starts, base, mask = state.cell_start, state.grid_cells[grid], state.grid_mask[grid]
+    starts, base, mask = state.cell_start, state.grid_cells[grid], state.grid_wrap[grid]
     scale_x, scale_y = state.grid_scale[grid, X], state.grid_scale[grid, Y]
     stride, count = state.grid_stride[grid], state.pair_count
     for entry in range(state.grid_entries[grid], state.grid_entries[grid + 1]):
@@ -82,13 +83,27 @@ def _pair_between(state: State, grid: int, other: int) -> None:
             pair_with_found(state, state.entry_slot[entry], found)
 
 
+@inline_kernel
+def _within_reach(state: State, slot: int, other: int) -> bool:
+    """A slanted wall's box is mostly empty. A grid's may be too, but that takes long to tell."""
+    if not state.features & SHAPED or is_grid(state, slot) or is_grid(state, other):
+        return True
+    return shapes_reach(state, slot, other, state.envelope_lows, state.envelope_highs)
+
+
+@kernel
+def _may_meet(state: State, grid: int, other: int) -> bool:
+    wanted = state.grid_masks[grid] & state.grid_layers[other]
+    return bool(wanted != 0 and state.grid_masks[other] & state.grid_layers[grid] != 0)
+
+
 @kernel
 def link_pairs(state: State, first: int) -> None:
     """Of the pairs from `first` on, keep those that meet, and put them on both slots' lists."""
     count = first
     for pair in range(first, state.pair_count):
         slot, other = state.pairs[pair, 0], state.pairs[pair, 1]
-        if meet(state, slot, other) and slot != other:
+        if meet(state, slot, other) and slot != other and _within_reach(state, slot, other):
             state.pairs[count, 0] = slot
             state.pairs[count, 1] = other
             state.next_end[2 * count] = state.first_end[other]
@@ -105,9 +120,11 @@ def list_pairs(state: State) -> None:
     state.paired = 1
     state.pair_count = 0
     for grid in range(state.static_grids, state.grid_count):
-        _pair_within(state, grid)
+        if _may_meet(state, grid, grid):
+            _pair_within(state, grid)
         for other in range(grid):
-            _pair_between(state, grid, other)
+            if _may_meet(state, grid, other):
+                _pair_between(state, grid, other)
     for slot in range(len(state.first_end)):
         state.first_end[slot] = 0
     if state.paired:

@@ -8,7 +8,7 @@ from typing import Any
 from ecs._jit import inline_kernel, kernel
 from ecs._jit.integers import greatest, least, select
 from ecs._state import ONE_WAY, SHAPED, State, X, Y
-from ecs.systems.boxes import BIAS, half, high_corner, low_corner, overlap
+from ecs.systems.boxes import BIAS, BOTH_AXES, half, high_corner, low_corner, overlap
 
 # The fields of a row of `shapes`. The first two are pairs, x then y.
 CELL_COUNT, CELL_SIZE, FIRST_CELL, CELL_BYTES, FIRST_TILE = 0, 2, 4, 5, 6
@@ -160,13 +160,34 @@ def face_of(state: State, slot: int, low: int, high: int, axis: int, direction: 
 @inline_kernel
 def face_met(state: State, slot: int, other: int, axis: int, direction: int) -> int:
     """Return the face of a shaped entity that blocks a body's next pixel."""
-    return face_of(state, other, low_corner(state, slot), high_corner(state, slot), axis, direction)
+    low, high = low_corner(state, slot), high_corner(state, slot)
+    # Most pixels are nowhere near, and that is much quicker told.
+    if is_grid(state, other) or _polygon_reaches_into(
+        state, other, low - BOTH_AXES, high + BOTH_AXES
+    ):
+        return face_of(state, other, low, high, axis, direction)
+    return NOTHING
+
+
+@inline_kernel
+def is_grid(state: State, slot: int) -> bool:
+    return bool(state.shapes[state.shape[slot], CELL_BYTES] != 0)
+
+
+@kernel
+def _polygon_reaches_into(state: State, slot: int, low: int, high: int) -> bool:
+    piece = state.tiles[state.shapes[state.shape[slot], FIRST_TILE], FIRST_PIECE]
+    return _overlaps_piece(state, piece, _lines_within(state, slot, low, high))
 
 
 @inline_kernel
 def reaches_into(state: State, slot: int, low: int, high: int) -> bool:
     """Given that an entity's box overlaps this one, does its shape, if it has one?"""
-    return not state.flags[slot] & SHAPED or face_of(state, slot, low, high, X, 0) != NOTHING
+    if not state.flags[slot] & SHAPED:
+        return True
+    if is_grid(state, slot):
+        return face_of(state, slot, low, high, X, 0) != NOTHING
+    return _polygon_reaches_into(state, slot, low, high)
 
 
 @inline_kernel

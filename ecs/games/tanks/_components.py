@@ -28,7 +28,7 @@ class Rules(Component):
     shot_speed: _Speed
     shot_ticks: _Count
     reload_ticks: _Count
-    max_shots: _Count
+    max_shots: Annotated[int, range(1_000_000_001)]
 
 
 class Tank(Component):

@@ -22,7 +22,7 @@ def drive(world: SystemWorld, entity: int) -> None:
     world.set(
         entity, heading, velocity_along(heading, scaled(rules.tank_speed, controls.drive, 100))
     )
-    if controls.fire and world.tick >= tank.loaded_at:
+    if controls.fire and rules.max_shots and world.tick >= tank.loaded_at:
         shoot(world, entity, heading, rules)
         world.set(
             entity, tank.replace(loaded_at=world.tick + rules.reload_ticks // rules.max_shots)

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-import ecs
 from ecs import Component, Period, World
 from ecs.games.tanks._components import (
     ONE,
@@ -98,8 +97,6 @@ def setup(world: World, level: Level, tanks: int) -> None:
             max_shots=facts["max_shots"],
         )
     )
-    if facts["ricochet"]:
-        world.set_many(world.query(ecs.Collider), Ricochet())
     _link_teleporters(world)
     _arm_weapons(world, rules)
     teams = _lay_pads(world)
