@@ -37,6 +37,7 @@ _registered: dict[str, Game | str] = {
     "breakout": "ecs.games.breakout:GAME",
     "layered": "ecs.games.layered:GAME",
     "sandbox": Game(),
+    "scroller": "ecs.games.scroller:GAME",
 }
 
 

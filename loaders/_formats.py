@@ -12,6 +12,7 @@ from loaders.brd import BoardDocument
 from loaders.layered import MapDocument
 from loaders.layered._roles import map_in_folder
 from loaders.level_json import LevelDocument
+from loaders.scroller import ScrollerDocument
 
 
 class Format(NamedTuple):
@@ -24,6 +25,7 @@ class Format(NamedTuple):
 FORMATS = (
     Format(BoardDocument, (".brd",)),
     Format(MapDocument, (".detective", ".ghost"), map_in_folder),
+    Format(ScrollerDocument, (".xml",)),
     Format(LevelDocument, (".json",)),
 )
 

@@ -1,0 +1,52 @@
+"""Side-scroller levels in Centitick's own XML dialect. See docs/side-scroller.md."""
+
+from pathlib import Path
+
+from loaders._campaign import Campaign
+from loaders.scroller._document import ScrollerDocument
+from loaders.scroller._parts import (
+    Asset,
+    AudioData,
+    CameraStop,
+    Character,
+    Checkpoint,
+    CinematicData,
+    ContentData,
+    Dialogue,
+    DialogueData,
+    Enemy,
+    LevelData,
+    Obstacle,
+    Picture,
+    PlayerData,
+    Section,
+    Slide,
+)
+from loaders.scroller._places import Rectangle
+from loaders.scroller._receivers import Receivers
+
+SCHEMA = Path(__file__).with_name("level.xsd")
+
+__all__ = [
+    "SCHEMA",
+    "Asset",
+    "AudioData",
+    "CameraStop",
+    "Campaign",
+    "Character",
+    "Checkpoint",
+    "CinematicData",
+    "ContentData",
+    "Dialogue",
+    "DialogueData",
+    "Enemy",
+    "LevelData",
+    "Obstacle",
+    "Picture",
+    "PlayerData",
+    "Receivers",
+    "Rectangle",
+    "ScrollerDocument",
+    "Section",
+    "Slide",
+]
