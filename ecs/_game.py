@@ -43,6 +43,7 @@ _registered: dict[str, Game | str] = {
     "layered": "ecs.games.layered:GAME",
     "sandbox": Game(),
     "tanks": "ecs.games.tanks:GAME",
+    "scroller": "ecs.games.scroller:GAME",
 }
 
 

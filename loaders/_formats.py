@@ -13,6 +13,7 @@ from loaders.bzw import WorldDocument
 from loaders.layered import MapDocument
 from loaders.layered._roles import map_in_folder
 from loaders.level_json import LevelDocument
+from loaders.scroller import ScrollerDocument
 
 
 class Format(NamedTuple):
@@ -26,6 +27,7 @@ FORMATS = (
     Format(BoardDocument, (".brd",)),
     Format(WorldDocument, (".bzw",)),
     Format(MapDocument, (".detective", ".ghost"), map_in_folder),
+    Format(ScrollerDocument, (".xml",)),
     Format(LevelDocument, (".json",)),
 )
 
