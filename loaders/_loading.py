@@ -8,6 +8,9 @@ from loaders._errors import LevelError, Location
 from loaders._files import AnyPath
 from loaders._formats import bundled_paths, document_type, open_document
 from loaders._level import Level
+from loaders.layered import MapDocument
+from loaders.layered._pair import load_folder
+from loaders.layered._roles import role_of
 from loaders.level_json import LevelDocument
 
 
@@ -19,7 +22,8 @@ def bundled() -> tuple[str, ...]:
 def read(source: AnyPath, *, role: str | None = None) -> Document:
     """Read a file, a level folder or a bundled level as its format sees it.
 
-    An existing path wins over a bundled name. `role` picks one map of a level folder.
+    An existing path wins over a bundled name. `role` picks one map of a level folder, by default
+    the first.
     """
     document = open_document(source, role)
     if role is not None:
@@ -29,7 +33,7 @@ def read(source: AnyPath, *, role: str | None = None) -> Document:
 
 def load(source: AnyPath, **options: Any) -> Level:
     """Read a file, a level folder or a bundled level, and compile it with its format's options."""
-    return open_document(source, options.get("role")).to_level(**options)
+    return _compile(source, open_document(source, options.get("role")), options)
 
 
 def save(level: Level, path: AnyPath) -> None:
@@ -47,13 +51,39 @@ def convert(source: AnyPath, target: AnyPath, **options: Any) -> Level:
     """
     document = open_document(source, options.get("role"))
     target_type = document_type(Path(target))
+    if target_type is MapDocument and (chosen := _map_in(source, document, Path(target), options)):
+        document = chosen
+        options["role"] = role_of(chosen.path, None)
     if target_type not in (LevelDocument, type(document)):
         endings = " or ".join(dict.fromkeys([".json", document.path.suffix.lower()]))
         message = f"a {document.format} level converts only to Level JSON or to its own format"
         raise LevelError(Location(str(Path(target))), message, f"end the name in {endings}")
-    level = document.to_level(**options)
+    level = _compile(source, document, options)
     if target_type is type(document):
         document.save(target)
     else:
         save(level, target)
     return level
+
+
+def _is_whole_folder(source: AnyPath, document: Document, options: dict[str, Any]) -> bool:
+    from_folder = isinstance(document, MapDocument) and not Path(source).is_file()
+    return from_folder and options.get("role") is None
+
+
+def _compile(source: AnyPath, document: Document, options: dict[str, Any]) -> Level:
+    if _is_whole_folder(source, document, options):
+        return load_folder(document, options)
+    return document.to_level(**options)
+
+
+def _map_in(
+    source: AnyPath, document: Document, target: Path, options: dict[str, Any]
+) -> Document | None:
+    """Take one map out of a source that may hold two: by default, the one that `target` names."""
+    role = options.get("role") or role_of(target, None)
+    if _is_whole_folder(source, document, options):
+        return open_document(source, role)
+    if isinstance(document, LevelDocument) and (level := document.to_level()).format == "layered":
+        return MapDocument.from_level(level, role=role, table=options.get("table"))
+    return None

@@ -2,24 +2,51 @@
 
 import operator
 from collections.abc import Mapping
-from typing import Any
+from pathlib import Path
+from typing import Any, Self
 
 from loaders._document import Document
 from loaders._errors import LevelError
+from loaders._files import AnyPath
 from loaders._level import Level
 from loaders._text import line_end_of
 from loaders.layered._entities import build_level
+from loaders.layered._recovery import check_same, entities_of, map_lines
 from loaders.layered._roles import role_of
 from loaders.layered._sections import SEPARATOR, WORD, Section
-from loaders.layered._syntax import Layer, parse
+from loaders.layered._syntax import Cell, Layer, parse
 from loaders.layered._table import Table
+from loaders.level_json import LevelDocument
 
 
 class MapDocument(Document):
-    """One role's map. Rows, columns and content layers count from 0; others raise IndexError."""
+    """One role's map. Rows, columns and content layers count from 0; others raise IndexError.
+
+    Two documents are equal when they have the same size and indices, however these are spelt.
+    """
 
     format = "layered"
     _options = ("role", "table")
+
+    @classmethod
+    def from_level(
+        cls, level: Level, *, role: str | None = None, table: Table | None = None
+    ) -> Self:
+        """Recover the map that `level` was compiled from. Of a linked pair, `role` picks one."""
+        role, entities = entities_of(level, role)
+        document = cls("".join(map_lines(entities, cls._max_bytes)), f"map.{role}")
+        check_same(entities, document, table)
+        return document
+
+    def __eq__(self, other: object) -> bool:
+        return self._cells() == other._cells() if isinstance(other, MapDocument) else NotImplemented
+
+    def save(self, path: AnyPath, *, table: Table | None = None) -> None:
+        """Write the text, or Level JSON if the name ends in .json, for which `table` is used."""
+        if Path(path).suffix.lower() == ".json":
+            LevelDocument.from_level(self.to_level(table=table), path).save(path)
+        else:
+            super().save(path)
 
     @property
     def rows(self) -> int:
@@ -65,6 +92,11 @@ class MapDocument(Document):
         else:
             lines.insert(last.separator + 1, separator)
         self.update("".join(lines))
+
+    def _cells(self) -> tuple[int, int, list[dict[Cell, int]]]:
+        layers = [self._syntax.ground, *self._syntax.contents]
+        indices = [{cell: entry.value for cell, entry in layer.items()} for layer in layers]
+        return self.rows, self.columns, indices
 
     def _index_at(self, layer: Layer, row: int, column: int) -> int:
         self._check_cell(row, column)

@@ -7,12 +7,15 @@ from string import ascii_uppercase
 from typing import Any, NamedTuple, TypeVar
 
 from loaders._errors import LevelError, Location, Problem
-from loaders._level import Box, Entity, Level
+from loaders._level import Entity, Level
 from loaders._limits import MAX_ENTITIES, check_limit
+from loaders._shapes import Box
 from loaders.layered._syntax import Cell, Entry, Syntax
 from loaders.layered._table import INVISIBLE_WALL, LABEL, Content, Table
 
 CELL_PX = 32
+# The game applies one change every tenth of a second.
+TICK_MS = 100
 
 _FULL_CELL = Box(CELL_PX, CELL_PX)
 _Meaning = TypeVar("_Meaning")
@@ -21,13 +24,15 @@ _Meaning = TypeVar("_Meaning")
 class _Item(NamedTuple):
     content: Content
     table_index: int | None  # None for a barrier that the file does not spell out.
+    section: int
     location: Location
 
 
 def build_level(syntax: Syntax, table: Table, role: str) -> Level:
-    """Make the level: all ground, then all contents, each row by row and from the bottom up."""
+    """Make the level: the grid, all ground, then all contents, row by row and bottom first."""
     check_limit(_count_entities(syntax), MAX_ENTITIES, "entities", syntax.size_location)
-    entities = [_ground(cell, entry, table) for cell, entry in syntax.ground.items()]
+    entities = [_grid(syntax, role)]
+    entities += (_ground(cell, entry, table) for cell, entry in syntax.ground.items())
     stacks = _stack_contents(syntax, table)
     start = next((cell for cell, stack in stacks.items() if _is_player(stack[0])), None)
     for cell, stack in stacks.items():
@@ -38,6 +43,7 @@ def build_level(syntax: Syntax, table: Table, role: str) -> Level:
         game="layered",
         width=syntax.columns * CELL_PX,
         height=syntax.rows * CELL_PX,
+        tick_ms=TICK_MS,
         entities=tuple(entities),
         metadata={"cell": CELL_PX, "rows": syntax.rows, "columns": syntax.columns, "role": role},
         warnings=tuple(sorted(warnings, key=lambda problem: problem.location.line)),
@@ -47,23 +53,23 @@ def build_level(syntax: Syntax, table: Table, role: str) -> Level:
 
 def _count_entities(syntax: Syntax) -> int:
     barriers_a_layer = syntax.rows * syntax.columns - len(syntax.ground)
-    return len(syntax.ground) + sum(barriers_a_layer + len(layer) for layer in syntax.contents)
+    return 1 + len(syntax.ground) + sum(barriers_a_layer + len(layer) for layer in syntax.contents)
 
 
 def _stack_contents(syntax: Syntax, table: Table) -> dict[Cell, list[_Item]]:
     cells = product(range(syntax.rows), range(syntax.columns))
     barriers = {
-        cell: _Item(LABEL if syntax.has_label(cell) else INVISIBLE_WALL, None, syntax.size_location)
+        cell: LABEL if syntax.has_label(cell) else INVISIBLE_WALL
         for cell in cells
         if cell not in syntax.ground
     }
     stacks = defaultdict(list)
-    for layer in syntax.contents:
+    for section, layer in enumerate(syntax.contents):
         for cell, barrier in barriers.items():
-            stacks[cell].append(barrier)
+            stacks[cell].append(_Item(barrier, None, section, syntax.size_location))
         for cell, entry in layer.items():
             content = _look_up(entry, table.contents, "content")
-            stacks[cell].append(_Item(content, entry.value, entry.location))
+            stacks[cell].append(_Item(content, entry.value, section, entry.location))
     return {cell: stacks[cell] for cell in sorted(stacks)}
 
 
@@ -79,6 +85,12 @@ def _is_player(item: _Item) -> bool:
     return item.content.kind == "player"
 
 
+def _grid(syntax: Syntax, role: str) -> Entity:
+    area = Box(syntax.columns * CELL_PX, syntax.rows * CELL_PX)
+    properties = {"role": role, "sections": len(syntax.contents), "solid": False}
+    return Entity("grid", 0, 0, area, properties, syntax.size_location)
+
+
 def _ground(cell: Cell, entry: Entry, table: Table) -> Entity:
     kind = _look_up(entry, table.ground, "ground")
     return _entity(kind, cell, {"index": entry.value, "solid": False}, entry.location)
@@ -91,7 +103,13 @@ def _content(
     kind = item.content.kind
     # Only the top of a stack decides whether its cell can be entered.
     solid = item.content.stops_player and depth == len(stack) - 1
-    properties: dict[str, Any] = {"index": item.table_index, "depth": depth, "solid": solid}
+    properties: dict[str, Any] = {
+        "index": item.table_index,
+        "section": item.section,
+        "depth": depth,
+        "stops_player": item.content.stops_player,
+        "solid": solid,
+    }
     if (cell, depth) == (start, 0):
         properties.update(solid=True, velocity=[0, 0])
     elif _is_player(item):

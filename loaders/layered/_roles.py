@@ -21,12 +21,17 @@ def role_of(path: Path, wanted: str | None) -> str:
     return wanted
 
 
-def map_in_folder(folder: Path, wanted: str | None) -> Path | None:
-    """Return the map for a role, or None if the folder has no map for any."""
+def maps_in_folder(folder: Path) -> dict[str, Path]:
+    """Return the folder's map for each role that has one."""
     files = {file.name.lower(): file for file in sorted(folder.iterdir())}
-    maps = {role: files[f"map.{role}"] for role in ROLES if f"map.{role}" in files}
-    if not maps:
-        return None
+    return {role: files[f"map.{role}"] for role in ROLES if f"map.{role}" in files}
+
+
+def map_in_folder(folder: Path, wanted: str | None) -> Path | None:
+    """Return the map for a role, by default the first, or None if the folder has no map."""
+    maps = maps_in_folder(folder)
+    if wanted is None or not maps:
+        return next(iter(maps.values()), None)
     # Not from the folder's own name: only a file's extension says whose map it is.
     role = role_of(folder / "map", wanted)
     if role not in maps:
