@@ -231,7 +231,7 @@ def play(world, moves):
 
 
 def solve(level, limit=LIMIT):
-    """Search a level, which is a path, a bundled name or a Level, through at most `limit` states."""
+    """Search a Level, or the one that a path or name stands for, through at most `limit` states."""
     world = ecs.load(level, autopilot=False)
     if world.level.game != "layered":
         raise loaders.LevelError(world.level.location, "not a layered level", "try cellar")

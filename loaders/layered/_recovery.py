@@ -33,6 +33,8 @@ def entities_of(level: Level, role: str | None) -> tuple[str, list[Entity]]:
     if role not in starts:
         message = f"this level has no map for the role {quoted(str(role))}"
         raise LevelError(level.location, message, f"choose the role {first!r}")
+    if starts[first] != 0:
+        raise _no_map_gives(level.entities[0])
     grid, *later = level.entities[starts[role] :]
     own = [grid, *takewhile(lambda entity: entity.kind != "grid", later)]
     return role, [replace(entity, x=entity.x - grid.x) for entity in own]

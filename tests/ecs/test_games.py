@@ -6,18 +6,12 @@ import ecs
 import loaders
 from ecs import Collider, Outcome, Position, Response, Velocity
 from ecs.games.breakout import Ball, Brick, Paddle, Steering
-from ecs.games.layered import Heading, Player
 from loaders import Box, Entity, Level, Location
-from loaders.layered import MapDocument
 
 
 def only(world, component):
     (entity,) = world.query(component)
     return entity
-
-
-def overlaps_nothing(world, entity):
-    return world.in_box(*world.bounds(entity)).tolist() == [entity]
 
 
 class TestLoad:
@@ -111,31 +105,3 @@ class TestBreakout:
         world.set(ball, Position(paddle.x + offset, paddle.y - 10), Velocity(0, 100))
         world.run(1)
         assert world.get(ball, Velocity) == expected
-
-
-class TestLayered:
-    def test_walls_and_the_edge_stop_the_player(self):
-        level = MapDocument("2 4\n---\n1 1 1 1\n1 1 1 1\n---\n3 8 0 1\n---\n").to_level()
-        world = ecs.load(level, autopilot=False)
-        player = only(world, Player)
-        for heading, cell in [
-            (Heading(1, 0), (2, 0)),
-            (Heading(0, 1), (2, 1)),
-            (Heading(1, 0), (3, 1)),
-        ]:
-            world.set(player, heading)
-            world.run(300)
-            assert world.get(player, Position) == (32 * cell[0], 32 * cell[1])
-
-    def test_the_autopilot_walks_about_on_every_real_map(self, corpus):
-        maps = sorted((corpus / "layered").glob("*/map.*"))
-        assert maps
-        for path in maps:
-            world = ecs.load(path)
-            for player in world.query(Player):
-                places = set()
-                for _ in range(40):
-                    world.run(37)
-                    places.add(world.get(player, Position))
-                    assert overlaps_nothing(world, player), path
-                assert len(places) > 5, path

@@ -27,35 +27,38 @@ def load(text=TEXT, **options):
 
 def stack(level, row, column):
     """The kind and solidity of what is in a cell, from the ground up."""
-    here = [e for e in level.entities if (e.x, e.y) == (32 * column, 32 * row)]
+    here = [e for e in level.entities[1:] if (e.x, e.y) == (32 * column, 32 * row)]
     return [(entity.kind, entity.properties["solid"]) for entity in here]
 
 
 def test_a_map_becomes_a_level_of_full_cells():
     level = load()
-    assert (level.format, level.game, level.tick_ms) == ("layered", "layered", 10)
+    assert (level.format, level.game, level.tick_ms) == ("layered", "layered", 100)
     assert (level.width, level.height, level.warnings) == (96, 64, ())
     assert level.metadata == {"cell": 32, "rows": 2, "columns": 3, "role": "detective"}
-    assert {entity.shape for entity in level.entities} == {Box(32, 32)}
+    assert {entity.shape for entity in level.entities[1:]} == {Box(32, 32)}
+    assert level.entities[0].shape == Box(96, 64)
     ground = {"index": 1, "solid": False}
+    content = {"section": 0, "depth": 0, "stops_player": False, "solid": False}
     assert [(e.kind, e.x, e.y, e.properties) for e in level.entities] == [
+        ("grid", 0, 0, {"role": "detective", "sections": 1, "solid": False}),
         *[("ground", x, y, ground) for y in (0, 32) for x in (0, 32, 64)],
-        ("player", 32, 0, {"index": 3, "depth": 0, "solid": True, "velocity": [0, 0]}),
-        ("wall", 64, 0, {"index": 1, "depth": 0, "solid": True}),
-        ("glove", 0, 32, {"index": 8, "depth": 0, "solid": False}),
+        ("player", 32, 0, content | {"index": 3, "solid": True, "velocity": [0, 0]}),
+        ("wall", 64, 0, content | {"index": 1, "stops_player": True, "solid": True}),
+        ("glove", 0, 32, content | {"index": 8}),
     ]
     assert str(level.entities[-2].location) == "map.detective:6:5"
 
 
 def test_which_standard_contents_stop_the_player():
     level = load(text_of("1 15", "1 " * 15, " ".join(map(str, range(1, 16)))))
-    passable = [e.properties["index"] for e in level.entities[15:] if not e.properties["solid"]]
+    passable = [e.properties["index"] for e in level.entities[16:] if not e.properties["solid"]]
     assert passable == [5, 6, 8, 13]
 
 
 def test_padding_gets_labels_and_invisible_walls():
     level = load(text_of("3 4", "1 1 1/1", "3"))
-    labels = {(e.y // 32, e.x // 32): e.properties.get("text") for e in level.entities[5:]}
+    labels = {(e.y // 32, e.x // 32): e.properties.get("text") for e in level.entities[6:]}
     assert labels == {
         (0, 3): "A",
         (1, 1): None,
@@ -73,7 +76,7 @@ def test_padding_gets_labels_and_invisible_walls():
 
 def test_row_letters_go_on_after_z():
     level = load(text_of("29 1", "0", "0"))
-    assert [e.properties["text"] for e in level.entities[24:28]] == ["Y", "Z", "AA", "AB"]
+    assert [e.properties["text"] for e in level.entities[25:29]] == ["Y", "Z", "AA", "AB"]
 
 
 def test_only_the_top_content_decides():
@@ -84,7 +87,7 @@ def test_only_the_top_content_decides():
 
 
 def test_empty_cells_get_a_barrier_for_each_layer():
-    assert load(text_of("2 2", "1")).kinds() == {"ground": 1}
+    assert load(text_of("2 2", "1")).kinds() == {"grid": 1, "ground": 1}
     level = load(text_of("2 2", "1", "3 8", "0/8"))
     assert stack(level, 0, 1) == [("label", False), ("glove", False), ("label", True)]
     assert stack(level, 1, 0) == [("label", False), ("label", False), ("glove", False)]

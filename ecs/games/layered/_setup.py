@@ -24,8 +24,9 @@ def components_of(entity: Entity) -> list[Component]:
     properties = entity.properties
     kind = _KINDS.get(entity.kind, Kind.SCENERY)
     stops_player = properties.get("stops_player", properties.get("solid", True))
-    # Ground is never consulted, whatever a table calls it.
-    if entity.kind == "grid" or not ("depth" in properties or stops_player or kind):
+    # Told by its properties, since a table may give ground any kind.
+    is_ground = "index" in properties and "depth" not in properties
+    if is_ground or entity.kind == "grid":
         return []
     if entity.x % CELL_PX or entity.y % CELL_PX:
         raise ValueError(f"x and y must be multiples of {CELL_PX}, the size of a cell")
