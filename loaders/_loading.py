@@ -66,13 +66,13 @@ def convert(source: AnyPath, target: AnyPath, **options: Any) -> Level:
     return level
 
 
-def _is_whole_folder(source: AnyPath, document: Document, options: dict[str, Any]) -> bool:
-    from_folder = isinstance(document, MapDocument) and not Path(source).is_file()
-    return from_folder and options.get("role") is None
+def _is_whole_folder(source: AnyPath, options: dict[str, Any]) -> bool:
+    """Given that `source` led to a map: did it name the map's folder, and no role?"""
+    return not Path(source).is_file() and options.get("role") is None
 
 
 def _compile(source: AnyPath, document: Document, options: dict[str, Any]) -> Level:
-    if _is_whole_folder(source, document, options):
+    if isinstance(document, MapDocument) and _is_whole_folder(source, options):
         return load_folder(document, options)
     return document.to_level(**options)
 
@@ -82,7 +82,7 @@ def _map_in(
 ) -> Document | None:
     """Take one map out of a source that may hold two: by default, the one that `target` names."""
     role = options.get("role") or role_of(target, None)
-    if _is_whole_folder(source, document, options):
+    if isinstance(document, MapDocument) and _is_whole_folder(source, options):
         return open_document(source, role)
     if isinstance(document, LevelDocument) and (level := document.to_level()).format == "layered":
         return MapDocument.from_level(level, role=role, table=options.get("table"))

@@ -30,7 +30,7 @@ class _Item(NamedTuple):
 
 def build_level(syntax: Syntax, table: Table, role: str) -> Level:
     """Make the level: the grid, all ground, then all contents, row by row and bottom first."""
-    check_limit(_count_entities(syntax), MAX_ENTITIES, "entities", syntax.size_location)
+    check_limit(count_entities(syntax), MAX_ENTITIES, "entities", syntax.size_location)
     entities = [_grid(syntax, role)]
     entities += (_ground(cell, entry, table) for cell, entry in syntax.ground.items())
     stacks = _stack_contents(syntax, table)
@@ -51,7 +51,7 @@ def build_level(syntax: Syntax, table: Table, role: str) -> Level:
     )
 
 
-def _count_entities(syntax: Syntax) -> int:
+def count_entities(syntax: Syntax) -> int:
     barriers_a_layer = syntax.rows * syntax.columns - len(syntax.ground)
     return 1 + len(syntax.ground) + sum(barriers_a_layer + len(layer) for layer in syntax.contents)
 

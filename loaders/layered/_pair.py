@@ -4,13 +4,12 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from loaders._document import Document
 from loaders._errors import Location, Problem
 from loaders._files import reporting
 from loaders._level import Level
 from loaders._limits import MAX_ENTITIES, check_limit
 from loaders.layered._document import MapDocument
-from loaders.layered._entities import CELL_PX
+from loaders.layered._entities import CELL_PX, count_entities
 from loaders.layered._roles import ROLES, maps_in_folder
 from loaders.layered._table import Table
 
@@ -20,7 +19,7 @@ def link(detective: MapDocument, ghost: MapDocument, *, table: Table | None = No
     return _side_by_side(detective, ghost, {"table": table})
 
 
-def load_folder(first: Document, options: Mapping[str, Any]) -> Level:
+def load_folder(first: MapDocument, options: Mapping[str, Any]) -> Level:
     """Compile the whole folder that `first` is the first map of."""
     folder = first.path.parent
     with reporting("read", folder):
@@ -33,10 +32,11 @@ def load_folder(first: Document, options: Mapping[str, Any]) -> Level:
     return replace(level, warnings=(Problem(Location(str(folder)), message), *level.warnings))
 
 
-def _side_by_side(detective: Document, ghost: Document, options: Mapping[str, Any]) -> Level:
+def _side_by_side(detective: MapDocument, ghost: MapDocument, options: Mapping[str, Any]) -> Level:
+    count = count_entities(detective._syntax) + count_entities(ghost._syntax)
+    check_limit(count, MAX_ENTITIES, "entities in the two maps", ghost._syntax.size_location)
     west = detective.to_level(**{**options, "role": "detective"})
     east = ghost.to_level(**{**options, "role": "ghost"})
-    check_limit(len(west.entities) + len(east.entities), MAX_ENTITIES, "entities", east.location)
     # Room for the wider map and a gap, so that no cell's counterpart falls in its own grid.
     shift = max(west.width, east.width) + CELL_PX
     sizes = {name: max(west.metadata[name], east.metadata[name]) for name in ("rows", "columns")}

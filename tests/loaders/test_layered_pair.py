@@ -64,6 +64,11 @@ def test_maps_are_linked_only_in_their_own_roles(folder, refusal):
     assert "is for the ghost" in refusal(link, ghost, ghost).message
 
 
+def test_the_limit_on_entities_holds_for_the_pair(refusal):
+    large = MapDocument("500 500\n---\n1\n---\n3\n---\n")
+    assert "too many entities in the two maps" in refusal(link, large, large).message
+
+
 def test_documents_are_equal_by_their_cells():
     document = MapDocument(WIDE)
     assert document == MapDocument(" 1 2\r\n----\r\n1 01 0\r\n---\r\n8\t3\r\n")
