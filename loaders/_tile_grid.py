@@ -87,6 +87,11 @@ class TileGrid:
         return f"<TileGrid of {columns}x{rows} cells, each {self.tile_width}x{self.tile_height}>"
 
 
+def cell_type(tile_count: int) -> np.dtype[Any]:
+    """Return the type of the cells in a grid with this many tiles."""
+    return np.dtype("u1" if tile_count <= 256 else "<u2")
+
+
 def _packed(cells: NDArray[Any], tile_count: int) -> NDArray[Any]:
     if cells.ndim != 2 or not cells.size or cells.dtype.kind not in "iub":
         raise ValueError("a grid's cells must be rows of integers, all of one length")
@@ -94,7 +99,7 @@ def _packed(cells: NDArray[Any], tile_count: int) -> NDArray[Any]:
         raise ValueError(f"a grid has at most {MAX_GRID_CELLS:,} cells and {MAX_TILES:,} tiles")
     if cells.min() < 0 or cells.max() >= tile_count:
         raise ValueError(f"each cell must name one of the grid's {tile_count:,} tiles, from 0")
-    dtype = np.dtype("u1" if tile_count <= 256 else "<u2")
+    dtype = cell_type(tile_count)
     # Grids that differ only in their tiles share the cells, which nobody can change.
     if isinstance(cells.base, bytes) and cells.dtype == dtype and cells.flags.c_contiguous:
         return cells

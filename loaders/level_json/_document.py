@@ -11,10 +11,13 @@ from loaders._level import Entity, Level
 from loaders._limits import MEBIBYTE
 from loaders._shapes import Box, Polygon
 from loaders._text import Locator
+from loaders._tile_grid import TileGrid
+from loaders.level_json._grids import GRID, GridReader
 from loaders.level_json._overlaps import start_overlaps
 from loaders.level_json._schema import check_level
+from loaders.level_json._shapes import make_shape
 from loaders.level_json._syntax import children, find, parse
-from loaders.level_json._values import BadValueError
+from loaders.level_json._values import BadValueError, Steps
 from loaders.level_json._writer import level_to_text
 
 
@@ -52,26 +55,36 @@ class LevelDocument(Document):
         entities: tuple[Entity, ...] = ()
         if items := fields.pop("entities", None):
             start = find(self._text, ("entities",)).value_offset
-            entities = tuple(self._entities(items, start, locate))
+            entities = tuple(_EntityReader(self._text, locate).read(items, start, ("entities",)))
         warnings = start_overlaps(entities)
         return Level(**fields, entities=entities, warnings=warnings, location=location)
 
-    def _entities(self, items: list[Any], start: int, locate: Locator) -> Iterator[Entity]:
+
+class _EntityReader:
+    """Makes the entities of a text that has passed the schema."""
+
+    def __init__(self, text: str, locate: Locator) -> None:
+        self._text = text
+        self._locate = locate
+        self._grids = GridReader()
+
+    def read(self, items: list[Any], start: int, steps: Steps) -> Iterator[Entity]:
         """Make the entities of the list that stands at offset `start`."""
         for data, child in zip(items, children(self._text, start), strict=True):
-            location = locate(child.value_offset)
+            location = self._locate(child.value_offset)
+            # Before the parts, whose grids may take their cells from this one.
+            shape = self._shape(data.get("shape"), (*steps, child.step))
             parts: tuple[Entity, ...] = ()
             if data.get("parts"):
                 members = children(self._text, child.value_offset)
                 offset = next(member.value_offset for member in members if member.step == "parts")
-                parts = tuple(self._entities(data["parts"], offset, locate))
-            shape, properties = _make_shape(data.get("shape")), data.get("properties", {})
+                parts = tuple(self.read(data["parts"], offset, (*steps, child.step, "parts")))
+            properties = data.get("properties", {})
             yield Entity(
                 data["kind"], data["x"], data["y"], shape, properties, location, parts=parts
             )
 
-
-def _make_shape(data: dict[str, Any] | None) -> Box | Polygon | None:
-    if data is None:
-        return None
-    return Box(data["width"], data["height"]) if data["type"] == "box" else Polygon(data["points"])
+    def _shape(self, data: dict[str, Any] | None, steps: Steps) -> Box | Polygon | TileGrid | None:
+        if data is None:
+            return None
+        return self._grids.read(data, steps) if data["type"] == GRID else make_shape(data)

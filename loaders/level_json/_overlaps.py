@@ -9,6 +9,7 @@ from typing import NamedTuple
 from loaders._errors import Problem, quoted
 from loaders._level import Entity
 from loaders._shapes import Box
+from loaders.level_json._intersections import overlaps
 
 MAX_REPORTS = 10
 _LEAF_SIZE = 8
@@ -26,8 +27,26 @@ class _Bounds(NamedTuple):
     content: "Entity | list[_Bounds]"
 
 
+class Solids:
+    """Bodies, indexed to find one that a mover overlaps. Those that block nothing are left out."""
+
+    def __init__(self, bodies: Iterable[Entity]) -> None:
+        two_way = (body for body in bodies if not body.properties.get("one_way"))
+        boxes = [bounds for body in two_way if (bounds := _solid_bounds(body))]
+        self._tree = _build_tree(boxes) if boxes else None
+
+    def around(self, mover: Entity) -> Entity | None:
+        """Return a solid that a box overlaps and would otherwise meet, if there is one."""
+        if self._tree and isinstance(mover.shape, Box) and (bounds := _solid_bounds(mover)):
+            for solid in _candidates(self._tree, bounds):
+                x, y = mover.x - solid.x, mover.y - solid.y
+                if solid.shape and overlaps(mover.shape, x, y, solid.shape):
+                    return solid
+        return None
+
+
 def start_overlaps(entities: Iterable[Entity]) -> tuple[Problem, ...]:
-    """Report the first few movers that overlap a static box which they would otherwise meet."""
+    """Report the first few movers that overlap a static solid which they would otherwise meet."""
     problems = list(islice(_problems(entities), MAX_REPORTS + 1))
     if len(problems) > MAX_REPORTS:
         message = "this mover also starts inside a solid; later ones are not listed"
@@ -40,13 +59,9 @@ def _problems(entities: Iterable[Entity]) -> Iterator[Problem]:
     movers = [body for body in bodies if _moves(body)]
     if not movers:
         return
-    statics = (body for body in bodies if not (_moves(body) or body.properties.get("one_way")))
-    solids = [bounds for body in statics if (bounds := _solid_bounds(body))]
-    if not solids:
-        return
-    tree = _build_tree(solids)
+    solids = Solids(body for body in bodies if not _moves(body))
     for mover in movers:
-        if (bounds := _solid_bounds(mover)) and (solid := _find_overlap(tree, bounds)):
+        if solid := solids.around(mover):
             place = f"the {quoted(solid.kind)} of line {solid.location.line}"
             message = f"this {quoted(mover.kind)} starts inside {place}, and will pass through it"
             yield Problem(mover.location, message)
@@ -59,7 +74,7 @@ def _moves(body: Entity) -> bool:
 def _solid_bounds(body: Entity) -> _Bounds | None:
     get, shape = body.properties.get, body.shape
     layer, mask = get("layer", 1), get("mask", -1)
-    if not isinstance(shape, Box) or get("sensor") or not get("solid", True):
+    if shape is None or get("sensor") or not get("solid", True):
         return None
     # The game refuses other types, with a better message than a guess here could give.
     if type(layer) is not int or type(mask) is not int:
@@ -80,7 +95,7 @@ def _build_tree(boxes: list[_Bounds]) -> _Bounds:
     return _Bounds(min(lefts), min(tops), max(rights), max(bottoms), layer, mask, boxes)
 
 
-def _find_overlap(tree: _Bounds, mover: _Bounds) -> Entity | None:
+def _candidates(tree: _Bounds, mover: _Bounds) -> Iterator[Entity]:
     pending = [tree]
     while pending:
         left, top, right, bottom, layer, mask, content = pending.pop()
@@ -88,6 +103,6 @@ def _find_overlap(tree: _Bounds, mover: _Bounds) -> Entity | None:
             continue
         if layer & mover.mask and mask & mover.layer:
             if isinstance(content, Entity):
-                return content
-            pending += reversed(content)
-    return None
+                yield content
+            else:
+                pending += reversed(content)

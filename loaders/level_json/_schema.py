@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from loaders._errors import quoted, suggest
 from loaders._limits import MAX_ENTITIES, MAX_PIXELS
-from loaders._shapes import Polygon
+from loaders.level_json._grids import GRID, GridReader
+from loaders.level_json._shapes import check_shape, check_size
 from loaders.level_json._values import (
     BadValueError,
     Steps,
@@ -20,8 +20,6 @@ from loaders.level_json._values import (
 VERSION = 1
 MAX_TICK_MS = 1_000_000
 
-_SHAPE_KEYS = {"box": ("type", "width", "height"), "polygon": ("type", "points")}
-
 
 def check_level(value: object) -> None:
     """Raise BadValueError unless `value` is a level of this version."""
@@ -30,7 +28,7 @@ def check_level(value: object) -> None:
     _check_version(level)
     required = ("version", "width", "height")
     require_keys(level, (), required, ("format", "game", "tick_ms", "metadata", "entities"))
-    _check_size(level, ())
+    check_size(level, ())
     for key in ("format", "game"):
         if key in level:
             require_name(level[key], (key,))
@@ -41,6 +39,10 @@ def check_level(value: object) -> None:
 
 
 def _check_version(level: dict[str, Any]) -> None:
+    if type(level.get("version")) is not int and not level.keys() & {"width", "height", "entities"}:
+        message = "this JSON is neither Level JSON nor a Tiled map"
+        remedy = "the first has 'version', 'width' and 'height', and the second has 'layers'"
+        raise BadValueError((), message, remedy)
     if "version" not in level:
         message = "not Level JSON: there is no 'version'"
         raise BadValueError((), message, f'if it is a level, add "version": {VERSION}')
@@ -58,50 +60,28 @@ def _check_entities(value: object, steps: Steps) -> None:
     if len(entities) + sum(len(some) for some in parts if isinstance(some, list)) > MAX_ENTITIES:
         message = f"too many entities: the limit is {MAX_ENTITIES:,}"
         raise BadValueError(steps, message, "split the level")
+    grids = GridReader()
     for index, entity in enumerate(entities):
-        _check_entity(entity, (*steps, index), ("shape", "properties", "parts"))
+        _check_entity(entity, (*steps, index), ("shape", "properties", "parts"), grids)
         parts_steps = (*steps, index, "parts")
         for number, part in enumerate(require_list(entity.get("parts", []), parts_steps)):
-            _check_entity(part, (*parts_steps, number), ("shape", "properties"))
+            _check_entity(part, (*parts_steps, number), ("shape", "properties"), grids)
 
 
-def _check_entity(value: object, steps: Steps, optional: tuple[str, ...]) -> None:
+def _check_entity(
+    value: object, steps: Steps, optional: tuple[str, ...], grids: GridReader
+) -> None:
     entity = require_object(value, steps)
     require_keys(entity, steps, ("kind", "x", "y"), optional)
     require_name(entity["kind"], (*steps, "kind"))
     for axis in ("x", "y"):
         require_integer(entity[axis], (*steps, axis), -MAX_PIXELS, MAX_PIXELS)
-    if entity.get("shape") is not None:
-        _check_shape(entity["shape"], (*steps, "shape"))
+    shape = entity.get("shape")
+    if isinstance(shape, dict) and shape.get("type") == GRID:
+        grids.read(require_object(shape, (*steps, "shape")), (*steps, "shape"))
+    elif shape is not None:
+        check_shape(shape, (*steps, "shape"), [GRID])
     _check_free_object(entity.get("properties", {}), (*steps, "properties"))
-
-
-def _check_shape(value: object, steps: Steps) -> None:
-    shape = require_object(value, steps)
-    # The type comes first, because it says which keys belong.
-    if isinstance(name := shape.get("type"), str) and name not in _SHAPE_KEYS:
-        message = f"unknown shape type {quoted(name)}"
-        raise BadValueError((*steps, "type"), message, suggest(name, _SHAPE_KEYS))
-    is_polygon = name == "polygon" or (name != "box" and "points" in shape)
-    require_keys(shape, steps, _SHAPE_KEYS["polygon" if is_polygon else "box"])
-    require_name(shape["type"], (*steps, "type"))
-    if is_polygon:
-        _check_points(shape["points"], (*steps, "points"))
-    else:
-        _check_size(shape, steps)
-
-
-def _check_points(value: object, steps: Steps) -> None:
-    points = tuple(require_list(value, steps))
-    try:
-        Polygon(points)
-    except ValueError as error:
-        raise BadValueError(steps, str(error)) from None
-
-
-def _check_size(members: dict[str, Any], steps: Steps) -> None:
-    for key in ("width", "height"):
-        require_integer(members[key], (*steps, key), 1, MAX_PIXELS)
 
 
 def _check_free_object(value: object, steps: Steps) -> None:

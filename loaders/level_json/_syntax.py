@@ -4,7 +4,7 @@ import json
 import re
 from collections import Counter
 from collections.abc import Iterator
-from itertools import count
+from itertools import count, islice
 from typing import Any, NamedTuple
 
 from loaders._errors import LevelError, Location
@@ -13,14 +13,18 @@ from loaders._text import Locator
 from loaders.level_json._values import MAX_DEPTH, TOO_DEEP, TOO_LONG, ObjectWithRepeat, Steps
 
 MAX_PUNCTUATION = 10_000_000
+# The last quote is optional, or an unclosed string would be scanned again from each quote in it.
+STRING = r'"(?:[^"\\]++|\\.)*+"?'
 
+_TOKENS_NEAR_THE_START = 100_000
+_COLON = re.compile(r"\s*:")
 _BETWEEN_VALUES = re.compile(r"[ \t\r\n,:]*")
 _STRING_BRACKET_OR_LONG_INTEGER = re.compile(
-    r'"(?:[^"\\]++|\\.)*+"|(?P<open>[\[{])|(?P<close>[\]}])|(?P<long>[0-9]{100})'
+    STRING + r"|(?P<open>[\[{])|(?P<close>[\]}])|(?P<long>[0-9]{100})"
 )
 _REMEDY_BY_CHARACTER = {
     **dict.fromkeys("'\u2018\u2019\u201c\u201d\u201e", 'use straight double quotes (")'),
-    **dict.fromkeys("/#", 'JSON has no comments, so put notes in "metadata"'),
+    **dict.fromkeys("/#", "JSON has no comments, so delete this one"),
     **dict.fromkeys(",]}", "look for a comma too many, or a missing value or bracket"),
     **dict.fromkeys("\xa0\u200b\ufeff", "delete the invisible character here"),
     "`": "remove the backticks",
@@ -35,13 +39,13 @@ class Child(NamedTuple):
     value_offset: int
 
 
-def parse(text: str, file: str) -> Any:
-    """Parse JSON. An object that repeats a key comes back as an ObjectWithRepeat."""
+def parse(text: str, file: str, decoder: json.JSONDecoder | None = None) -> Any:
+    """Parse JSON. By default, an object that repeats a key comes back as an ObjectWithRepeat."""
     # A value takes far more memory than text, so the size of the file alone is no bound.
     punctuation = sum(map(text.count, ",[{"))
     check_limit(punctuation, MAX_PUNCTUATION, "commas and opening brackets", Location(file))
     try:
-        return json.loads(text, object_pairs_hook=_make_object)
+        return (decoder or json.JSONDecoder(object_pairs_hook=_make_object)).decode(text)
     except json.JSONDecodeError as error:
         cause = error.msg.removesuffix(" at").removesuffix(" starting")
         message = f"not valid JSON: {cause[0].lower()}{cause[1:]}"
@@ -75,6 +79,15 @@ def find(text: str, steps: Steps, *, last: bool = False) -> Child:
         matches = (child for child in children(text, found.value_offset) if child.step == step)
         found = list(matches)[-1] if last and isinstance(step, str) else next(matches)
     return found
+
+
+def top_level_keys(text: str) -> Iterator[str]:
+    """Yield the outermost object's keys near the start of a text that may not be valid JSON."""
+    depth = 0
+    for token in islice(_STRING_BRACKET_OR_LONG_INTEGER.finditer(text), _TOKENS_NEAR_THE_START):
+        depth += (token.lastgroup == "open") - (token.lastgroup == "close")
+        if depth == 1 and not token.lastgroup and _COLON.match(text, token.end()):
+            yield token.group()[1:-1]
 
 
 def _skip(text: str, offset: int) -> int:

@@ -5,8 +5,10 @@ from typing import Any
 
 from loaders._errors import LevelError
 from loaders._level import Entity, Level
-from loaders._shapes import Polygon
+from loaders._tile_grid import TileGrid
+from loaders.level_json._grids import grid_to_data
 from loaders.level_json._schema import VERSION, check_level
+from loaders.level_json._shapes import shape_to_data
 from loaders.level_json._values import BadValueError
 
 _encode = json.JSONEncoder(ensure_ascii=False).encode
@@ -43,13 +45,15 @@ def _level_to_data(level: Level) -> dict[str, Any]:
 
 
 def _entity_to_data(entity: Entity) -> dict[str, Any]:
-    data: dict[str, Any] = {"kind": entity.kind, "x": entity.x, "y": entity.y}
-    if isinstance(entity.shape, Polygon):
-        data["shape"] = {"type": "polygon", "points": list(map(list, entity.shape.points))}
-    elif entity.shape is not None:
-        data["shape"] = {"type": "box", "width": entity.shape.width, "height": entity.shape.height}
-    if entity.properties:
-        data["properties"] = dict(entity.properties)
-    if entity.parts:
-        data["parts"] = [_entity_to_data(part) for part in entity.parts]
-    return data
+    bodies, previous_grid = [], None
+    for body in (entity, *entity.parts):
+        data: dict[str, Any] = {"kind": body.kind, "x": body.x, "y": body.y}
+        if isinstance(body.shape, TileGrid):
+            data["shape"] = grid_to_data(body.shape, previous_grid)
+            previous_grid = body.shape
+        elif body.shape is not None:
+            data["shape"] = shape_to_data(body.shape)
+        if body.properties:
+            data["properties"] = dict(body.properties)
+        bodies.append(data)
+    return {**bodies[0], "parts": bodies[1:]} if entity.parts else bodies[0]

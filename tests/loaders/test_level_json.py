@@ -1,9 +1,14 @@
+import base64
+import json
+import zlib
+
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 import loaders
-from loaders import Box, Entity, Level, Location, Polygon
+from loaders import Box, Entity, Level, Location, Piece, Polygon, TileGrid
 from loaders.level_json import LevelDocument
 
 TEXT = """\
@@ -190,3 +195,92 @@ def test_overlaps_are_found_among_many_and_reported_briefly():
     warnings = overlap_warnings(*tiles, *[stuck] * 500)
     assert len(warnings) == 11
     assert "not listed" in warnings[-1].message
+
+
+SLOPE = Polygon(((0, 8), (8, 0), (8, 8)))
+GRID = TileGrid([[0, 1], [2, 2]], 8, 8, [[], [Piece(0, 0, SLOPE)], [Piece(0, 4, Box(8, 4))]])
+GRID_TEXT = """\
+{"version": 1, "width": 16, "height": 16, "entities": [
+  {"kind": "tiles", "x": 0, "y": 0, "shape":
+   {"type": "grid", "tile_width": 8, "tile_height": 8, "tiles": [[],
+     [{"x": 0, "y": 0, "shape": {"type": "polygon", "points": [[0, 8], [8, 0], [8, 8]]}}],
+     [{"x": 0, "y": 4, "shape": {"type": "box", "width": 8, "height": 4}}]],
+    "cells": [[0, 1], [2, 2]]}}]}
+"""
+
+
+def packed_cells(data, columns=2, rows=2):
+    text = base64.b64encode(zlib.compress(data)).decode()
+    return json.dumps({"columns": columns, "rows": rows, "zlib": text})
+
+
+def test_a_grid_written_by_hand():
+    assert load(GRID_TEXT).entities[0].shape == GRID
+    assert load(GRID_TEXT.replace("[[0, 1], [2, 2]]", packed_cells(b"\0\1\2\2"))) == load(GRID_TEXT)
+
+
+@pytest.mark.parametrize("count", [3, 256, 257])
+def test_grids_come_back_equal_and_share_their_cells(count):
+    cells = np.arange(90_000).reshape(200, 450) % count
+    solid = TileGrid(cells, 8, 8, [[Piece(0, 0, SLOPE)]] * count)
+    sensor = TileGrid(solid.cells, 8, 8, [[]] * count)
+    parts = [Entity("sensor", 0, 0, sensor), Entity("other", 0, 0, GRID)]
+    entities = Entity("tiles", 0, 0, solid, parts=parts), Entity("again", 9, 9, solid)
+    level = Level(width=9, height=9, entities=entities)
+    text = LevelDocument.from_level(level).to_text()
+    first, second = load(text).entities
+    assert (first, second) == entities
+    assert first.shape.cells is first.parts[0].shape.cells is second.shape.cells
+    assert text.count('"cells"') == 3
+    assert len(text) < cells.size
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "line", "cause"),
+    [
+        ('"grid"', '"grd"', 3, "did you mean 'grid'?"),
+        ("[2, 2]]", "[2, 3]]", 6, "from 0 to 2"),
+        ("[2, 2]]", "[2]]", 6, "the first has 2"),
+        ("[[0, 1], [2, 2]]", "[]", 3, "rows of integers"),
+        (',\n    "cells": [[0, 1], [2, 2]]', "", 3, "no 'cells'"),
+        ('"y": 4', '"y": 5', 3, "within its cell"),
+        ('"type": "box"', '"type": "grid"', 5, "unknown shape type"),
+        ("[[0, 1], [2, 2]]", packed_cells(b"\0\1\2"), 3, "3 bytes"),
+        ("[[0, 1], [2, 2]]", packed_cells(b"\0\1\2\3"), 3, "must name one of"),
+        ("[[0, 1], [2, 2]]", packed_cells(bytes(10**6)), 3, "more than the 4 bytes"),
+        ("[[0, 1], [2, 2]]", packed_cells(b"", 10_000, 10_000), 6, "from 1 to 6,710"),
+    ],
+    ids=lambda value: str(value)[:20],
+)
+def test_faults_in_a_grid_have_a_place(refusal, old, new, line, cause):
+    assert old in GRID_TEXT
+    error = refusal(load, GRID_TEXT.replace(old, new))
+    assert (error.line, cause in str(error)) == (line, True)
+
+
+@pytest.mark.parametrize("limit", ["MAX_UNPACKED_CELLS", "MAX_CELLS_IN_USE"])
+def test_the_cells_of_all_grids_count_together(monkeypatch, refusal, limit):
+    monkeypatch.setattr(f"loaders.level_json._grids.{limit}", 7)
+    grids = GRID, TileGrid([[1, 1], [1, 1]], 8, 8, GRID.tiles)
+    level = Level(width=9, height=9, entities=[Entity("tiles", 0, 0, grid) for grid in grids])
+    assert "entity 1: too many cells" in refusal(LevelDocument.from_level, level).message
+
+
+@pytest.mark.parametrize(
+    ("shape", "x", "y", "count"),
+    [
+        (SLOPE, 2, 2, 0),
+        (SLOPE, 3, 2, 1),
+        (Polygon(SLOPE.points[::-1]), 2, 2, 0),
+        (Polygon(SLOPE.points[::-1]), 3, 2, 1),
+        (Polygon(((0, 0), (8, 0))), 2, -2, 0),
+        (Polygon(((0, 0), (8, 0))), 2, -1, 1),
+        (GRID, 10, 2, 0),
+        (GRID, 11, 2, 1),
+        (GRID, -1, 10, 0),
+        (GRID, -1, 11, 1),
+    ],
+)
+def test_polygons_and_grids_are_solids_too(shape, x, y, count):
+    ball = Entity("ball", 100 + x, y - 50, Box(2, 2), {"velocity": [0, 0]})
+    assert len(overlap_warnings(Entity("hill", 100, -50, shape), ball)) == count
