@@ -1,6 +1,6 @@
 """Level files in, format-neutral levels out: file -> Document -> Level."""
 
-from loaders import brd, layered, level_json
+from loaders import brd, layered, level_json, tiled
 from loaders._document import Document
 from loaders._errors import LevelError, Location, Problem
 from loaders._level import Entity, Level
@@ -27,4 +27,5 @@ __all__ = [
     "load",
     "read",
     "save",
+    "tiled",
 ]

@@ -12,6 +12,8 @@ from loaders.brd import BoardDocument
 from loaders.layered import MapDocument
 from loaders.layered._roles import map_in_folder
 from loaders.level_json import LevelDocument
+from loaders.tiled import TmjDocument, TmxDocument
+from loaders.tiled._tmj import holds_tiled_json
 
 
 class Format(NamedTuple):
@@ -24,6 +26,8 @@ class Format(NamedTuple):
 FORMATS = (
     Format(BoardDocument, (".brd",)),
     Format(MapDocument, (".detective", ".ghost"), map_in_folder),
+    Format(TmxDocument, (".tmx",)),
+    Format(TmjDocument, (".tmj",)),
     Format(LevelDocument, (".json",)),
 )
 
@@ -52,6 +56,9 @@ def open_document(source: AnyPath, role: str | None) -> Document:
     if document is None:
         cause = f"unknown extension {quoted(path.suffix)}" if path.suffix else "no extension"
         raise LevelError(Location(str(path)), f"not a level file: {cause}", _known_suffixes())
+    # Tiled also writes .json, and only the keys tell the two apart.
+    if document is LevelDocument and holds_tiled_json(path):
+        document = TmjDocument
     return document._open(path)
 
 
