@@ -56,6 +56,9 @@ def _properties(owner: Record, depth: int) -> dict[str, Any]:
         entries = _entries(owner.record("properties"), owner.record("propertytypes"))
     else:
         entries = owner.records("properties")
+    for entry in entries:
+        if "name" not in entry:
+            raise entry.wrong("name", "the property a name")
     return {entry.text("name"): _value(entry, depth + 1) for entry in entries}
 
 

@@ -70,7 +70,7 @@ class Record(dict[str, Any]):
     def wrong(self, name: str, expected: str) -> LevelError:
         if name not in self:
             return LevelError(self.location, f"{quoted(name)} is missing", f"give {expected}")
-        value = self[name]
+        value = "null" if self[name] is None else self[name]
         found = "" if isinstance(value, dict | list) else f", not {quoted(str(value))}"
         return LevelError(self.location, f"{quoted(name)} must be {expected}{found}")
 

@@ -278,6 +278,8 @@ FAULTS = {
     "from the origin": (tmx(objects('<object x="9e7"/>')), 3),
     "a Tiled tileset, not a map": (TILESET, 1),
     "not a Tiled map": ("<html/>", 1),
+    "'name' is missing": (tmx('<properties><property value="1"/></properties>'), 3),
+    "not 'null'": (tmj(width=None), 1),
     "not valid JSON": (tmj().replace('"height":', '"height"'), 3),
     "'data' must be 6 integers": (tmj({"type": "tilelayer", "data": [1.5] * 6}), 15),
     "'objects' must be a list": (tmj({"type": "objectgroup", "objects": 3}), 15),
