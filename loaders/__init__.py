@@ -1,6 +1,6 @@
 """Level files in, format-neutral levels out: file -> Document -> Level."""
 
-from loaders import brd, bzw, layered, level_json, scroller
+from loaders import brd, bzw, layered, level_json, scroller, tiled
 from loaders._document import Document
 from loaders._errors import LevelError, Location, Problem
 from loaders._level import Entity, Level
@@ -29,4 +29,5 @@ __all__ = [
     "read",
     "save",
     "scroller",
+    "tiled",
 ]
