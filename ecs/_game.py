@@ -41,9 +41,11 @@ _SHORTEST_RUN = 8
 _registered: dict[str, Game | str] = {
     "breakout": "ecs.games.breakout:GAME",
     "layered": "ecs.games.layered:GAME",
+    "platformer": "ecs.games.tiled:PLATFORMER",
     "sandbox": Game(),
-    "tanks": "ecs.games.tanks:GAME",
     "scroller": "ecs.games.scroller:GAME",
+    "tanks": "ecs.games.tanks:GAME",
+    "topdown": "ecs.games.tiled:TOPDOWN",
 }
 
 

@@ -15,6 +15,15 @@ from ecs.cli._common import warn
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
+_TILED_MEANINGS = {
+    "--solid": "a layer, class or object that blocks",
+    "--one-way": "one that blocks only from above",
+    "--sensor": "one that only senses",
+    "--hazard": "one that kills",
+    "--mover": "one that is a moving platform",
+    "--scenery": "one that does nothing",
+}
+
 
 def _parse_size(ctx: click.Context, option: click.Parameter, text: str | None) -> Any:
     if text is None:
@@ -39,6 +48,11 @@ def _parse_settings(ctx: click.Context, option: click.Parameter, texts: list[str
     if not all(matches):
         raise click.BadParameter("write a name and an integer, as in tanks=20")
     return {match[1]: int(match[2]) for match in matches if match}
+
+
+def _parse_player(ctx: click.Context, option: click.Parameter, text: str | None) -> Any:
+    match = re.fullmatch(r"\s*([-+]?\d{1,9})\s*,\s*([-+]?\d{1,9})\s*", text or "")
+    return (int(match[1]), int(match[2])) if match else text
 
 
 def _all_of(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:
@@ -77,6 +91,13 @@ format_options = _all_of(
     click.option("--height", type=float, help="BZW: the height of the cut.  [default: 1.57]"),
     click.option("--scale", type=float, help="BZW: pixels a unit.  [default: 10]"),
     click.option("--allow", metavar="FOLDER", help="BZW: a further folder for includes."),
+    *(
+        click.option(flag, multiple=True, metavar="NAME", help=f"Tiled: {meaning}.")
+        for flag, meaning in _TILED_MEANINGS.items()
+    ),
+    click.option(
+        "--player", callback=_parse_player, metavar="NAME|X,Y", help="Tiled: who, or where."
+    ),
 )
 
 
