@@ -2,7 +2,7 @@
 
 from ecs._builtins import Acceleration, Collider, Period, Position, Response, Transient, Velocity
 from ecs._component import Component
-from ecs._errors import DeadEntityError, MissingComponentError, SystemCompileError
+from ecs._errors import DeadEntityError, MissingComponentError, SnapshotError, SystemCompileError
 from ecs._game import Game, load, register_game
 from ecs._limits import (
     ALL_LAYERS,
@@ -14,6 +14,7 @@ from ecs._limits import (
     RULES_VERSION,
 )
 from ecs._records import Bounds, Contact, Event, EventKind, Outcome, Point, RayHit
+from ecs._snapshot import Snapshot
 from ecs._system import (
     System,
     every,
@@ -26,7 +27,8 @@ from ecs._system import (
     on_signal,
 )
 from ecs._system_world import SystemWorld
-from ecs._world import Snapshot, World
+from ecs._task import Task
+from ecs._world import World
 from ecs.systems.handles import slot_of
 
 __all__ = [
@@ -54,9 +56,11 @@ __all__ = [
     "RayHit",
     "Response",
     "Snapshot",
+    "SnapshotError",
     "System",
     "SystemCompileError",
     "SystemWorld",
+    "Task",
     "Transient",
     "Velocity",
     "World",

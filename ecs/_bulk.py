@@ -40,7 +40,7 @@ _COLUMNS: dict[type, tuple[str, ...]] = {
 }
 
 
-def _field_arrays(store: Store, component: type[Component]) -> list[NDArray[Any]]:
+def field_arrays(store: Store, component: type[Component]) -> list[NDArray[Any]]:
     plane = store.plane_of(component)
     if plane is not None and component not in FLAGS:
         return list(store.planes(plane)[1])
@@ -129,7 +129,7 @@ def read(store: Store, slots: Integers, component: type[Component]) -> list[Inte
         raise MissingComponentError(
             f"the entity at index {present.argmin()} has no {component.__name__}"
         )
-    fields = [field[slots] for field in _field_arrays(store, component)]
+    fields = [field[slots] for field in field_arrays(store, component)]
     if component is Collider:
         flags = store.state.array("flags")[slots]
         fields += [flags & ONE_WAY != 0, flags & SENSOR != 0, store.state.array("shape")[slots]]
@@ -140,7 +140,7 @@ def read(store: Store, slots: Integers, component: type[Component]) -> list[Inte
 def write(store: Store, slots: Integers, component: Component) -> None:
     state, kind = store.state, type(component)
     values = (*component, component.terminal) if isinstance(component, Acceleration) else component
-    for field, value in zip(_field_arrays(store, kind), values, strict=False):
+    for field, value in zip(field_arrays(store, kind), values, strict=False):
         field[slots] = value
     plane = store.plane_of(kind)
     if kind in FLAGS:

@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ecs._state import State
 from ecs._store import Store
 
 _SCALARS = ("width", "height", "tick_ms", "tick", "outcome", "score", "used")
-_PER_SLOT = (
+PER_SLOT = (
     "flags",
     "generation",
     "position",
@@ -30,18 +31,23 @@ _PER_SLOT = (
 )
 
 
+def contacts_of(state: State) -> NDArray[np.int64]:
+    """Return the handles of the bodies and of their sensors, as two rows in a fixed order."""
+    bodies, sensors = state.array("contact_body"), state.array("contact_sensor")
+    contacts = np.stack([bodies, sensors])[:, bodies != 0]
+    return contacts[:, np.lexsort(contacts)]
+
+
 def _parts(store: Store) -> Iterator[tuple[str, NDArray[Any]]]:
     state = store.state
     for name in (*_SCALARS, "random"):
         yield name, state.array(name)
     yield "free_slots", state.array("free_slots")[: state.free_count]
-    for name in _PER_SLOT:
+    for name in PER_SLOT:
         yield name, state.array(name)[: state.used]
     if store.geometry.shapes:
         yield "geometry", np.frombuffer(store.geometry.fingerprint, np.uint8)
-    bodies, sensors = state.array("contact_body"), state.array("contact_sensor")
-    contacts = np.stack([bodies, sensors])[:, bodies != 0]
-    yield "contacts", contacts[:, np.lexsort(contacts)]
+    yield "contacts", contacts_of(state)
     for plane, component in sorted(enumerate(store.components), key=lambda item: item[1]._identity):
         present, fields = store.planes(plane)
         yield component._identity, present[: state.used]

@@ -18,5 +18,9 @@ class SystemCompileError(TypeError):
     """Numba cannot compile a user's system."""
 
 
+class SnapshotError(ValueError):
+    """A snapshot is damaged, or is not of this world."""
+
+
 class BufferFullError(Exception):
     """A kernel ran out of room. The runner grows the buffer and repeats the ticks."""

@@ -11,9 +11,10 @@ from typing import Any
 import loaders
 from ecs._bulk import check_shapes
 from ecs._component import Component
-from ecs._geometry import geometry_of
-from ecs._properties import body_of, reporting_at, shapes_of
+from ecs._properties import body_of, reporting_at
 from ecs._system import System
+from ecs._system_world import SystemWorld
+from ecs._task import Task
 from ecs._world import World
 from loaders import Entity, Level, LevelError
 
@@ -25,14 +26,18 @@ class Game:
     `components(entity)` gives what an entity has besides its body, or instead of parts of it.
     `setup(world, level, **settings)` runs once, after the entities are spawned.
     `settings` names the integers that a caller may choose, each with its default.
+    `start(world)` runs next, and does what depends on the seed. A batch compiles it.
     `autopilot` stands in for the player; its systems run before the others.
+    `task` is what an agent does and sees in a batch.
     """
 
     components: Callable[[Entity], Sequence[Component]] | None = None
     setup: Callable[..., None] | None = None
     settings: Mapping[str, int] = dataclasses.field(default_factory=dict, hash=False)
+    start: Callable[[SystemWorld], None] | None = None
     systems: Sequence[System] = ()
     autopilot: Sequence[System] = ()
+    task: Task | None = None
 
 
 _SHORTEST_RUN = 8
@@ -121,6 +126,31 @@ def _spawn_all(world: World, entities: list[list[Component]]) -> None:
             world.spawn_many(*(kind._make(zip(*values, strict=True)) for kind, values in columns))
 
 
+def level_and_game(
+    source: str | PathLike[str] | Level, game: Game | str | None, options: dict[str, Any]
+) -> tuple[Level, Game]:
+    if isinstance(source, Level) and options:
+        raise TypeError(f"a Level is read already, so it takes no {', '.join(options)}")
+    level = source if isinstance(source, Level) else loaders.load(source, **options)
+    return level, _game_of(level) if game is None else find_game(game)
+
+
+def set_up(
+    level: Level, rules: Game, seed: int, autopilot: bool, settings: Mapping[str, int] | None
+) -> World:
+    """Return the world as it is before the game's `start`."""
+    chosen = _settings_for(rules, settings or {})
+    systems = [*(rules.autopilot if autopilot else ()), *rules.systems]
+    with reporting_at(level.location, "level", ValueError):
+        world = World(level.width, level.height, seed=seed, tick_ms=level.tick_ms, systems=systems)
+    world._adopt(level)
+    _spawn_all(world, [_components_of(entity, rules, world) for entity in world._setting.origins])
+    if rules.setup:
+        with reporting_at(level.location, "level", ValueError, TypeError):
+            rules.setup(world, level, **chosen)
+    return world
+
+
 def load(
     source: str | PathLike[str] | Level,
     *,
@@ -135,19 +165,8 @@ def load(
     `game` replaces the level's own, and `settings` override the game's defaults. `options` go to
     `loaders.load`.
     """
-    if isinstance(source, Level) and options:
-        raise TypeError(f"a Level is read already, so it takes no {', '.join(options)}")
-    level = source if isinstance(source, Level) else loaders.load(source, **options)
-    rules = _game_of(level) if game is None else find_game(game)
-    chosen = _settings_for(rules, settings or {})
-    systems = [*(rules.autopilot if autopilot else ()), *rules.systems]
-    with reporting_at(level.location, "level", ValueError):
-        world = World(level.width, level.height, seed=seed, tick_ms=level.tick_ms, systems=systems)
-    world._level = level
-    world._origins = tuple(each for entity in level.entities for each in (entity, *entity.parts))
-    world._store.share(geometry_of(shapes_of(world._origins)))
-    _spawn_all(world, [_components_of(entity, rules, world) for entity in world._origins])
-    if rules.setup:
-        with reporting_at(level.location, "level", ValueError, TypeError):
-            rules.setup(world, level, **chosen)
+    level, rules = level_and_game(source, game, options)
+    world = set_up(level, rules, seed, autopilot, settings)
+    if rules.start:
+        rules.start(world)
     return world

@@ -121,7 +121,5 @@ class Runner:
             flags = sum({FLAGS.get(component, 0) for component in system._required})
             planes = [store.plane_of(each) for each in system._required if each not in FLAGS]
             words += [system._trigger, system._interval, code.address, flags, len(planes), *planes]
-        if store.state.room.schedule != len(words):
-            store.resize(schedule=len(words))
-        store.state.array("schedule")[:] = words
+        store.state.share({"schedule": np.array(words, np.int64)})
         self._scheduled = store.state

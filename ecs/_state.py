@@ -62,7 +62,6 @@ class Room(NamedTuple):
     events: int = 64
     components: int = 0
     fields: int = 0
-    schedule: int = 0
 
 
 def _slots(room: Room) -> int:
@@ -139,8 +138,8 @@ class State(Table):
     # Users' components: a plane of `slots` items for each component, and one for each field.
     present = Column(np.uint8, lambda room: room.components * room.slots, saved=True)
     fields = Column(np.int64, lambda room: room.fields * room.slots, saved=True)
-    component_key = Column(np.int64, lambda room: room.components)
-    first_field = Column(np.int64, lambda room: room.components)
+    component_key = Shared(np.int64)
+    first_field = Shared(np.int64)
 
     # Polygons and tile grids. See shapes.py.
     shapes = Shared(np.int64, width=7)
@@ -159,7 +158,7 @@ class State(Table):
     keeps_history = Scalar()  # And earlier ticks' too.
     event_count = Scalar()
     first_event = Scalar()  # The first row of this tick.
-    schedule = Column(np.int64, lambda room: room.schedule)
+    schedule = Shared(np.int64)
     events = Column(np.int64, lambda room: room.events, width=len(Event._fields))
     changed = Column(np.int32, _slots)  # Newborn and dying slots.
 

@@ -35,12 +35,10 @@ def _roomy(needed: int, slots: int) -> int:
 
 def _laid_out(room: Room, components: tuple[type[Component], ...], geometry: Geometry) -> State:
     state = State(room)
+    keys = np.array([component._key for component in components], np.int64)
+    firsts = np.cumsum([0, *(len(component._fields) for component in components)], dtype=np.int64)
+    state.share({"component_key": keys, "first_field": firsts, "schedule": keys[:0]})
     state.share(geometry.columns)
-    first_field = 0
-    for plane, component in enumerate(components):
-        state.component_key[plane] = component._key
-        state.first_field[plane] = first_field
-        first_field += len(component._fields)
     return state
 
 
@@ -130,7 +128,7 @@ class Store:
     def load(self, saved: Saved, *, afresh: bool = False) -> None:
         """Take on a saved state. `afresh` is for scratch that an unfinished tick has left."""
         state = self.state
-        room = saved.room._replace(events=state.room.events, schedule=state.room.schedule)
+        room = saved.room._replace(events=state.room.events)
         if afresh or room != state.room or saved.components != self.components:
             state = _laid_out(room, saved.components, saved.geometry)
         else:

@@ -2,6 +2,8 @@
 
 import inspect
 import operator
+import pkgutil
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from types import FunctionType
@@ -36,6 +38,13 @@ class System:
 
     def __repr__(self) -> str:
         return f"<system {self.function.__name__}>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # As a decorator, it has taken its function's name.
+        module, name = self.function.__module__, self.function.__qualname__
+        if getattr(sys.modules.get(module), name, None) is self:
+            return pkgutil.resolve_name, (f"{module}:{name}",)
+        return System, (self.function, self._trigger, self._required, self._interval)
 
     def _compile(self) -> CompiledSystem:
         examples = tuple(_PARAMETERS[self._trigger].values())

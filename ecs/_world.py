@@ -1,10 +1,8 @@
 """The world as Python sees it."""
 
-import hashlib
 import operator
 from collections.abc import Iterable
-from dataclasses import dataclass
-from typing import Any, NoReturn, Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -13,33 +11,24 @@ from ecs import _bulk
 from ecs._builtins import Collider, Response
 from ecs._component import Component
 from ecs._digest import digest
-from ecs._geometry import size_of
+from ecs._geometry import NO_GEOMETRY, geometry_of, size_of
 from ecs._jit.components import class_of
 from ecs._limits import INT64_MAX, MAX_DURATION, MAX_ENTITIES, MAX_SIZE, NO_ENTITY
+from ecs._properties import shapes_of
 from ecs._records import Event, EventKind, Outcome
 from ecs._runner import Runner
+from ecs._snapshot import Setting, Snapshot
 from ecs._state import ALIVE, State
-from ecs._store import Saved, Store
+from ecs._store import Store
 from ecs._system import System
 from ecs._system_world import AnyComponent, SystemWorld
 from ecs.systems.handles import living_slot, slot_of
+from ecs.systems.random import seed_random, short_seed
 from ecs.systems.storage import FLAGS
 from loaders import Box, Entity, Level, Polygon, TileGrid
 
-
-@dataclass(frozen=True, repr=False, eq=False)
-class Snapshot:
-    """All of a world's state at one moment. It can be restored any number of times."""
-
-    tick: int
-    _setting: tuple[object, ...]
-    _saved: Saved
-
-    def __repr__(self) -> str:
-        return f"<Snapshot of tick {self.tick}>"
-
-    def __reduce__(self) -> NoReturn:
-        raise TypeError("a Snapshot lives in memory only; it has no stored form")
+_NO_LEVEL = Setting(None, (), NO_GEOMETRY)
+_INTERNALS = ("_setting", "_store", "_runner")
 
 
 def _within(name: str, value: int, low: int, high: int) -> int:
@@ -60,16 +49,13 @@ class World(SystemWorld):
         tick_ms: int = 10,
         systems: Iterable[System] = (),
     ) -> None:
-        self._level: Level | None = None
-        self._origins: tuple[Entity, ...] = ()
+        self._setting = _NO_LEVEL
         self._store = Store()
         self._runner = Runner(self._store, _checked_systems(systems))
         self._state.width = _within("width", width, 1, MAX_SIZE)
         self._state.height = _within("height", height, 1, MAX_SIZE)
         self._state.tick_ms = _within("tick_ms", tick_ms, 1, MAX_DURATION)
-        # Hashed, so that neighbouring seeds give unrelated numbers and any integer is a seed.
-        words = hashlib.sha256(str(operator.index(seed)).encode()).digest()
-        self._state.array("random")[:] = np.frombuffer(words, "<u4", count=4)
+        seed_random(self._state, short_seed(seed))
 
     @property
     def _state(self) -> State:  # type: ignore[override]
@@ -83,7 +69,7 @@ class World(SystemWorld):
     @property
     def level(self) -> Level | None:
         """The level that `ecs.load` built this world from."""
-        return self._level
+        return self._setting.level
 
     @property
     def outcome(self) -> Outcome:
@@ -140,7 +126,8 @@ class World(SystemWorld):
         """Return the level's entity or part that a handle was made from, even if it is dead."""
         # Loading fills the first slots in order, and each one's first generation.
         index = operator.index(entity) - MAX_ENTITIES
-        return self._origins[index] if 0 <= index < len(self._origins) else None
+        origins = self._setting.origins
+        return origins[index] if 0 <= index < len(origins) else None
 
     def spawn_many(self, *components: Component, count: int | None = None) -> NDArray[np.int64]:
         """Spawn an entity for each item of the components' arrays; a plain number serves all."""
@@ -213,13 +200,11 @@ class World(SystemWorld):
 
     def snapshot(self) -> Snapshot:
         """Return a copy of the whole state."""
-        return Snapshot(self.tick, self._setting(), self._store.save())
+        return Snapshot._of(self._store, self._setting)
 
     def restore(self, snapshot: Snapshot) -> None:
-        """Go to the moment of a snapshot, which must be of the same level, size and tick length."""
-        if snapshot._setting != self._setting():
-            raise ValueError("the snapshot is of a world with another level, size or tick length")
-        self._store.load(snapshot._saved)
+        """Go to the moment of a snapshot. Raises `SnapshotError`, and then changes nothing."""
+        self._store.load(snapshot._saved_for(self._store, self._setting))
         self._runner.rows = None
 
     def clone(self) -> Self:
@@ -236,8 +221,25 @@ class World(SystemWorld):
 
     __copy__ = clone
 
-    def _setting(self) -> tuple[object, ...]:
-        return self.width, self.height, self.tick_ms, self._level
+    def __getstate__(self) -> tuple[Any, ...]:
+        frame = self.width, self.height, self.tick_ms
+        own = {name: value for name, value in vars(self).items() if name not in _INTERNALS}
+        # The classes come before the snapshot, so that unpickling has imported them by then.
+        return frame, self.level, self._runner.systems, self._store.components, self.snapshot(), own
+
+    def __setstate__(self, pickled: tuple[Any, ...]) -> None:
+        (width, height, tick_ms), level, systems, components, snapshot, own = pickled
+        World.__init__(self, width, height, tick_ms=tick_ms, systems=systems)
+        vars(self).update(own)
+        if level:
+            self._adopt(level)
+        self._store.register(components)
+        self.restore(snapshot)
+
+    def _adopt(self, level: Level) -> None:
+        origins = tuple(each for entity in level.entities for each in (entity, *entity.parts))
+        self._setting = Setting(level, origins, geometry_of(shapes_of(origins)))
+        self._store.share(self._setting.geometry)
 
     def _admit(self, components: tuple[Component, ...]) -> None:
         """Check everything before anything is written, so that a refusal changes nothing."""

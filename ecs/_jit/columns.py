@@ -1,7 +1,7 @@
 """Tables of columns, as compiled code sees them.
 
-A table is one pointer to a list of (address, length) pairs, so passing a whole world costs one word
-and counts no references. Indexing a column is a bare load that widens to 64 bits, as Python's
+A table is one pointer to its block, so passing a whole world costs one word and counts no
+references. Indexing a column is a bare load that widens to 64 bits, as Python's
 integers would; there is no wrap-around for negative indices.
 """
 
@@ -78,15 +78,21 @@ class _TableAttributes(AttributeTemplate):  # type: ignore[misc]
 
 
 def _load_column(context: Any, builder: Any, table: Any, column: Any) -> Any:
-    def load(index: int) -> Any:
-        word = builder.load(builder.gep(table, [_WORD(index)], inbounds=True))
+    def load(words: Any, index: int) -> Any:
+        word = builder.load(builder.gep(words, [_WORD(index)], inbounds=True))
         # Buffers move only between calls. Saying so lets LLVM keep their addresses in registers.
         word.set_metadata("invariant.load", builder.module.add_metadata([]))
         return word
 
-    kind = ColumnType(column)
-    items = builder.inttoptr(load(2 * column.index), context.get_data_type(kind.item).as_pointer())
-    return cgutils.pack_struct(builder, [items, load(2 * column.index + 1)])
+    if column.scalar:
+        return cgutils.pack_struct(builder, [builder.gep(table, [_WORD(column.word)]), _WORD(1)])
+    directory = builder.inttoptr(load(table, 0), _WORD.as_pointer())
+    place, length = load(directory, 2 * column.index), load(directory, 2 * column.index + 1)
+    items = context.get_data_type(ColumnType(column).item).as_pointer()
+    if column.shared:
+        return cgutils.pack_struct(builder, [builder.inttoptr(place, items), length])
+    start = builder.gep(builder.bitcast(table, cgutils.voidptr_t), [place], inbounds=True)
+    return cgutils.pack_struct(builder, [builder.bitcast(start, items), length])
 
 
 def _widen(builder: Any, item: Any, value: Any) -> Any:

@@ -2,11 +2,14 @@
 
 from typing import Annotated
 
+import numpy as np
+from numpy.typing import NDArray
+
 import ecs
 from ecs import Component, Contact, Outcome, SystemWorld, Velocity
 from loaders import Entity, Level
 
-__all__ = ["GAME", "Ball", "Brick", "Floor", "Paddle", "Steering"]
+__all__ = ["GAME", "Ball", "Brick", "Floor", "Paddle", "steer"]
 
 _Speed = Annotated[int, range(1, ecs.MAX_SPEED + 1)]
 
@@ -16,13 +19,19 @@ _SINES = (259, 500, 707, 866)
 _COSINES = (966, 866, 707, 500)
 _ZONES = 2 * len(_SINES)
 
+# An observation has these five, and then an item for each brick.
+_PADDLE_X, _BALL_X, _BALL_Y, _BALL_SPEED_X, _BALL_SPEED_Y, _BRICKS = range(6)
+
 
 class Ball(Component):
     speed: _Speed
 
 
 class Brick(Component):
+    """`number` counts a level's bricks from 0."""
+
     hit_points: Annotated[int, range(2**31)]
+    number: int = 0
 
 
 class Floor(Component):
@@ -30,20 +39,19 @@ class Floor(Component):
 
 
 class Paddle(Component):
+    """`ball` is the one that the player watches, and `aim` is the autopilot's spot for it."""
+
     speed: _Speed
+    ball: int = ecs.NO_ENTITY
+    aim: int = 0
 
 
-class Steering(Component):
-    """The player's input, on the paddle: -1 for left, 1 for right, 0 to stand still."""
-
-    direction: Annotated[int, range(-1, 2)] = 0
-
-
-class _Aim(Component):
-    """The ball that the autopilot follows, and where on the paddle it means to take it."""
-
-    ball: int
-    offset: int = 0
+def steer(world: SystemWorld, paddle: int, direction: int) -> None:
+    """Set the paddle going left (-1) or right (1), or stop it (0)."""
+    x, _, width, _ = world.bounds(paddle)
+    at_the_side = (direction < 0) & (x == 0) | (direction > 0) & (x + width == world.width)
+    speed = 0 if at_the_side else world.get(paddle, Paddle).speed
+    world.set(paddle, Velocity(speed * min(max(direction, -1), 1), 0))
 
 
 def _heading(zone: int, speed: int) -> Velocity:
@@ -53,18 +61,26 @@ def _heading(zone: int, speed: int) -> Velocity:
     return Velocity(side * (speed * _SINES[angle] // 1000), -(speed * _COSINES[angle] // 1000))
 
 
-@ecs.on_act(Paddle, Steering)
-def _steer(world: SystemWorld, paddle: int) -> None:
-    speed = world.get(paddle, Paddle).speed
-    world.set(paddle, Velocity(world.get(paddle, Steering).direction * speed, 0))
+def _watch_first_ball(world: SystemWorld) -> None:
+    for paddle in world.query(Paddle):
+        world.set(paddle, world.get(paddle, Paddle).replace(ball=world.first(Ball)))
+
+
+@ecs.on_hit(Paddle)
+def _paddle_hits(world: SystemWorld, paddle: int, hit: Contact) -> None:
+    if not world.has(hit.other, Velocity):
+        world.set(paddle, Velocity(0, 0))
 
 
 @ecs.on_hit(Ball)
 def _ball_hits(world: SystemWorld, ball: int, hit: Contact) -> None:
     if world.has(hit.other, Floor):
+        world.remove(ball, Ball)
         world.despawn(ball)
-        if _all_dying(world, Ball):
+        if world.first(Ball) == ecs.NO_ENTITY:
             world.finish(Outcome.LOST)
+        else:
+            _watch_first_ball(world)
     elif world.has(hit.other, Paddle) and hit.normal_y < 0:
         paddle = world.bounds(hit.other)
         zone = (world.center(ball).x - paddle.x) * _ZONES // paddle.width
@@ -72,40 +88,31 @@ def _ball_hits(world: SystemWorld, ball: int, hit: Contact) -> None:
 
 
 @ecs.on_hit(Brick)
-def _brick_is_hit(world: SystemWorld, brick: int, hit: Contact) -> None:
-    if world.has(hit.other, Ball) and not world.dying(brick):
-        left = max(world.get(brick, Brick).hit_points - 1, 0)
-        world.set(brick, Brick(left))
+def _brick_is_hit(world: SystemWorld, entity: int, hit: Contact) -> None:
+    if world.has(hit.other, Ball):
+        brick = world.get(entity, Brick)
         world.add_score(1)
-        if left == 0:
-            world.despawn(brick)
-            if _all_dying(world, Brick):
-                world.finish(Outcome.WON)
+        if brick.hit_points > 1:
+            world.set(entity, brick.replace(hit_points=brick.hit_points - 1))
+            return
+        world.remove(entity, Brick)
+        world.despawn(entity)
+        if world.first(Brick) == ecs.NO_ENTITY:
+            world.finish(Outcome.WON)
 
 
-def _all_dying(world: SystemWorld, component: type[Component]) -> bool:
-    living = 0
-    for entity in world.query(component):
-        living += not world.dying(entity)
-    return living == 0
-
-
-@ecs.on_act(Paddle, _Aim)
-def _follow_ball(world: SystemWorld, paddle: int) -> None:
-    aim = world.get(paddle, _Aim)
-    if not world.alive(aim.ball):
-        balls = world.query(Ball)
-        if len(balls):
-            world.set(paddle, _Aim(balls[0]))
+@ecs.on_act(Paddle)
+def _follow_ball(world: SystemWorld, entity: int) -> None:
+    paddle = world.get(entity, Paddle)
+    if not world.alive(paddle.ball):
         return
-    if world.get(aim.ball, Velocity).y < 0:
+    if world.get(paddle.ball, Velocity).y < 0:
         # Another spot each time, or the ball would repeat one path and leave bricks standing.
-        reach = world.bounds(paddle).width // 3
-        world.set(paddle, aim.replace(offset=world.randint(-reach, reach)))
-    gap = world.center(aim.ball).x - world.center(paddle).x - aim.offset
+        reach = world.bounds(entity).width // 3
+        world.set(entity, paddle.replace(aim=world.randint(-reach, reach)))
+    gap = world.center(paddle.ball).x - world.center(entity).x - paddle.aim
     # A gap of less than half a step would only be overshot.
-    close = 200 * abs(gap) <= world.get(paddle, Paddle).speed
-    world.set(paddle, Steering(0 if close else 1 if gap > 0 else -1))
+    steer(world, entity, 0 if 200 * abs(gap) <= paddle.speed else gap)
 
 
 def _components(entity: Entity) -> list[Component]:
@@ -118,22 +125,59 @@ def _components(entity: Entity) -> list[Component]:
         case "floor":
             return [Floor()]
         case "paddle":
-            return [Paddle(properties.get("speed", 400)), Steering(), _Aim(ecs.NO_ENTITY)]
+            return [Paddle(properties.get("speed", 400))]
     return []
 
 
-def _launch(world: ecs.World, level: Level) -> None:
-    for ball in world.query(Ball):
-        world.set(ball, _heading(world.randint(0, _ZONES - 1), world.get(ball, Ball).speed))
-    if not len(world.query(Brick)):
+def _set_up(world: ecs.World, level: Level) -> None:
+    bricks = world.query(Brick)
+    world.set_many(bricks, world.get_many(bricks, Brick).replace(number=range(len(bricks))))
+    _watch_first_ball(world)
+    if not len(bricks):
         world.finish(Outcome.WON)
     if not len(world.query(Ball)):
         world.finish(Outcome.LOST)
 
 
+def _launch(world: SystemWorld) -> None:
+    for ball in world.query(Ball):
+        world.set(ball, _heading(world.randint(0, _ZONES - 1), world.get(ball, Ball).speed))
+
+
+def _act(world: SystemWorld, paddle: int, action: int) -> None:
+    steer(world, paddle, action - 1)
+
+
+def _observe(world: SystemWorld, paddle: int, out: NDArray[np.float32]) -> None:
+    out[_PADDLE_X] = world.center(paddle).x / world.width
+    ball = world.get(paddle, Paddle).ball
+    if world.has(ball, Ball):
+        (x, y), velocity = world.center(ball), world.get(ball, Velocity)
+        speed = world.get(ball, Ball).speed
+        out[_BALL_X], out[_BALL_Y] = x / world.width, y / world.height
+        out[_BALL_SPEED_X], out[_BALL_SPEED_Y] = velocity.x / speed, velocity.y / speed
+
+
+def _observe_bricks(world: SystemWorld, paddle: int, out: NDArray[np.float32]) -> None:
+    out[_BRICKS:] = 0
+    for entity in world.query(Brick):
+        brick = world.get(entity, Brick)
+        out[_BRICKS + brick.number] = brick.hit_points
+
+
 GAME = ecs.Game(
     components=_components,
-    setup=_launch,
-    systems=[_steer, _brick_is_hit, _ball_hits],
+    setup=_set_up,
+    start=_launch,
+    systems=[_paddle_hits, _brick_is_hit, _ball_hits],
     autopilot=[_follow_ball],
+    task=ecs.Task(
+        player=Paddle,
+        actions=3,
+        act=_act,
+        size=lambda world: _BRICKS + len(world.query(Brick)),
+        observe=_observe,
+        observe_events=_observe_bricks,
+        ticks=6,
+    ),
 )

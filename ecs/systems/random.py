@@ -1,9 +1,47 @@
 """The world's random numbers: xoshiro128**, whose 32-bit words never overflow a machine word."""
 
+import hashlib
+import operator
+
 from ecs._jit import kernel
+from ecs._limits import INT64_MAX
 from ecs._state import State
 
 _RANGE = 1 << 32
+_GOLDEN_RATIO = 0x9E3779B9
+
+
+def short_seed(seed: int) -> int:
+    """Return a seed of 63 bits that stands for any integer."""
+    number = operator.index(seed)
+    if 0 <= number <= INT64_MAX:
+        return number
+    return int.from_bytes(hashlib.sha256(hex(number).encode()).digest()[:8]) >> 1
+
+
+@kernel
+def _scramble(word: int) -> int:
+    """Map words one to one, so that neighbouring ones give unrelated results."""
+    word = (word + _GOLDEN_RATIO) % _RANGE
+    word = (word ^ word >> 16) * 0x21F0AAAD % _RANGE
+    word = (word ^ word >> 15) * 0x735A2D97 % _RANGE
+    return word ^ word >> 15
+
+
+@kernel
+def seed_random(state: State, seed: int) -> None:
+    words = state.random
+    words[0] = _scramble(seed % _RANGE)
+    words[1] = _scramble(seed >> 32 ^ words[0])
+    words[2] = _scramble(words[1])
+    words[3] = _scramble(words[2] ^ words[0])
+
+
+@kernel
+def next_seed(seed: int) -> int:
+    """Return the seed that follows this one, far from those of its neighbours."""
+    low = _scramble(seed % _RANGE ^ _scramble(seed >> 32))
+    return _scramble(low ^ seed >> 32) >> 1 << 32 | low
 
 
 @kernel

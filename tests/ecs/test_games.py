@@ -5,7 +5,7 @@ import pytest
 import ecs
 import loaders
 from ecs import Collider, Outcome, Position, Response, Velocity
-from ecs.games.breakout import Ball, Brick, Paddle, Steering
+from ecs.games.breakout import Ball, Brick, Paddle, steer
 from loaders import Box, Entity, Level, Location
 
 
@@ -85,13 +85,13 @@ class TestBreakout:
     def test_the_floor_kills_when_the_paddle_hides(self):
         world = ecs.load("wall", autopilot=False)
         paddle = only(world, Paddle)
-        world.set(paddle, Steering(-1))
+        steer(world, paddle, -1)
         world.run(100_000)
         assert (world.outcome, len(world.query(Ball))) == (Outcome.LOST, 0)
         assert world.get(paddle, Position).x == 0
 
     def test_the_launch_follows_the_seed(self):
-        worlds = [ecs.load("wall", seed=seed) for seed in range(40)]
+        worlds = [ecs.load("wall", seed=seed) for seed in range(100)]
         launches = {world.get(only(world, Ball), Velocity) for world in worlds}
         assert len(launches) == 8
         assert all(y < 0 and 298**2 < x * x + y * y <= 300**2 for x, y in launches)
