@@ -1,5 +1,6 @@
 """A deterministic 2D entity-component-system simulation core. See docs/world.md."""
 
+from ecs._batch import Batch, Step
 from ecs._builtins import Acceleration, Collider, Period, Position, Response, Transient, Velocity
 from ecs._component import Component
 from ecs._errors import DeadEntityError, MissingComponentError, SnapshotError, SystemCompileError
@@ -40,6 +41,7 @@ __all__ = [
     "NO_ENTITY",
     "RULES_VERSION",
     "Acceleration",
+    "Batch",
     "Bounds",
     "Collider",
     "Component",
@@ -57,6 +59,7 @@ __all__ = [
     "Response",
     "Snapshot",
     "SnapshotError",
+    "Step",
     "System",
     "SystemCompileError",
     "SystemWorld",

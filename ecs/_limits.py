@@ -1,5 +1,7 @@
 """The ranges that the tick is exact within."""
 
+import operator
+
 # Raised whenever the same level, seed and inputs would give another digest.
 RULES_VERSION = 1
 
@@ -19,3 +21,9 @@ INT64_MAX = (1 << 63) - 1
 
 # No generation is zero, so this handle is never alive and an unset field reads as "nobody".
 NO_ENTITY = 0
+
+
+def within(name: str, value: int, low: int, high: int) -> int:
+    if not low <= operator.index(value) <= high:
+        raise ValueError(f"{name} must be from {low:,} to {high:,}, not {value:,}")
+    return operator.index(value)

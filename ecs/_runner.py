@@ -25,6 +25,11 @@ _SLICE_SECONDS = 0.03
 _FIRST_SLICE_BODY_TICKS = 20_000
 
 
+def next_slice(ticks: int, seconds: float) -> int:
+    """Return how many ticks to run next. No result depends on it, so the clock may decide."""
+    return int(ticks * _SLICE_SECONDS / max(seconds, _SLICE_SECONDS / 8)) + 1
+
+
 class Runner:
     """Ticks one store with one list of systems."""
 
@@ -43,7 +48,7 @@ class Runner:
 
     def compile(self) -> None:
         """Load or compile all the machine code now, rather than in the first tick."""
-        state = self._prepared()
+        state = self.prepared()
         run_until(state, state.tick)
 
     def run(self, ticks: int, keep_events: bool) -> None:
@@ -54,13 +59,11 @@ class Runner:
         while state.tick < last_tick and state.outcome == Outcome.RUNNING:
             started = time.perf_counter()
             self._run_slice(min(state.tick + length, last_tick))
-            # The clock decides only where slices end, which no result depends on.
-            elapsed = time.perf_counter() - started
-            length = int(length * _SLICE_SECONDS / max(elapsed, _SLICE_SECONDS / 8)) + 1
+            length = next_slice(length, time.perf_counter() - started)
             state = self._store.state
 
     def _run_slice(self, last_tick: int) -> None:
-        state = self._prepared()
+        state = self.prepared()
         if not (self.systems or self.rows is not None or state.features & SENSOR or INTERPRETED):
             # Nothing can fill a buffer, raise or interrupt, so no checkpoint is needed.
             run_until(state, last_tick)
@@ -75,7 +78,7 @@ class Runner:
 
     def _attempt(self, last_tick: int, checkpoint: Saved) -> bool:
         """Run a slice, or return False with the store back at the checkpoint and roomier."""
-        state = self._prepared()
+        state = self.prepared()
         try:
             run_until(state, last_tick)
         except Exception:
@@ -100,7 +103,7 @@ class Runner:
             error.add_note(f"{place}: in system {function.__name__} at tick {failed.tick}")
             self._run_slice(failed.tick - 1)
 
-    def _prepared(self) -> State:
+    def prepared(self) -> State:
         if self._store.state is not self._scheduled:
             self._write_schedule()
         state = self._store.state
@@ -122,4 +125,5 @@ class Runner:
             planes = [store.plane_of(each) for each in system._required if each not in FLAGS]
             words += [system._trigger, system._interval, code.address, flags, len(planes), *planes]
         store.state.share({"schedule": np.array(words, np.int64)})
+        store.state.calm_until = 0
         self._scheduled = store.state

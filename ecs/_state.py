@@ -53,6 +53,9 @@ SLOTS, CONTACTS, EVENTS = 1, 2, 3
 # Each grid holds sizes within a factor of two, for statics and for movers.
 MAX_GRIDS = 64
 
+# Only a world with at most this many movers skips quiet time.
+MAX_COASTERS = 8
+
 
 class Room(NamedTuple):
     """How much a state has room for. No result depends on these."""
@@ -138,7 +141,7 @@ class State(Table):
     # Users' components: a plane of `slots` items for each component, and one for each field.
     present = Column(np.uint8, lambda room: room.components * room.slots, saved=True)
     fields = Column(np.int64, lambda room: room.fields * room.slots, saved=True)
-    component_key = Shared(np.int64)
+    planes = Shared(np.int64, width=2)  # A hash table from a component's key to its plane.
     first_field = Shared(np.int64)
 
     # Polygons and tile grids. See shapes.py.
@@ -149,7 +152,6 @@ class State(Table):
     cells = Shared(np.uint8)
 
     # Systems and events.
-    mid_tick = Scalar()
     in_systems = Scalar()
     current_system = Scalar()
     shortage = Scalar()
@@ -205,6 +207,7 @@ class State(Table):
     envelope_highs = envelope_high.viewed_as(np.int64)
 
     # Grids of envelopes, the statics' first. See grids.py.
+    gridless = Scalar()  # The grids are out of date, and unused.
     static_grids = Scalar()
     grid_count = Scalar()
     stray_count = Scalar()
@@ -233,3 +236,14 @@ class State(Table):
     pair_ends = pairs.viewed_as(np.int32)
     first_end = Column(np.int32, _slots)  # An end's index plus one.
     next_end = Column(np.int32, lambda room: 2 * _pairs(room))
+
+    # All that a quiet tick needs besides the saved scalars, which these lie next to.
+    spare = Scalar()  # A batch stops a world that has less room than this.
+    mid_tick = Scalar()
+    edited = Scalar()  # A user's component has changed since a batch last looked.
+    coasted = Scalar()  # Movers have left their envelopes behind.
+    busy_ticks = Scalar()  # Looks in a row that found no quiet time.
+    calm_until = Scalar()  # See coasting.py.
+    coasters_listed = Scalar()
+    coaster_count = Scalar()
+    coasters = Column(np.int32, lambda room: MAX_COASTERS, width=8)

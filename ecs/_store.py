@@ -10,7 +10,7 @@ from ecs._component import Component
 from ecs._geometry import NO_GEOMETRY, Geometry
 from ecs._limits import MAX_ENTITIES
 from ecs._state import CONTACTS, EVENTS, NO_SLOTS, SLOTS, Room, State
-from ecs.systems.storage import FLAGS
+from ecs.systems.storage import FLAGS, PLANE
 
 
 class Saved(NamedTuple):
@@ -33,16 +33,27 @@ def _roomy(needed: int, slots: int) -> int:
     return min(max(needed + needed // 64 + 16, slots * 3 // 2), MAX_ENTITIES)
 
 
+def _by_key(components: tuple[type[Component], ...]) -> NDArray[np.int64]:
+    size = 8 << len(components).bit_length()
+    table = np.full((size, 2), -1, np.int64)
+    for plane, component in enumerate(components):
+        place = component._key % size
+        while table[place, PLANE] >= 0:
+            place = (place + 1) % size
+        table[place] = component._key, plane
+    return table
+
+
 def _laid_out(room: Room, components: tuple[type[Component], ...], geometry: Geometry) -> State:
     state = State(room)
-    keys = np.array([component._key for component in components], np.int64)
     firsts = np.cumsum([0, *(len(component._fields) for component in components)], dtype=np.int64)
-    state.share({"component_key": keys, "first_field": firsts, "schedule": keys[:0]})
+    state.share({"planes": _by_key(components), "first_field": firsts, "schedule": firsts[:0]})
     state.share(geometry.columns)
     return state
 
 
-def _copied(old: State, new: State) -> State:
+def copy_saved(old: State, new: State) -> State:
+    """Copy into empty columns that have at least as much room."""
     for name, column in State.COLUMNS.items():
         # Pages that are never written take no memory, and most worlds leave many columns empty.
         if column.saved and old.array(name).any():
@@ -101,7 +112,7 @@ class Store:
             fields = sum(len(component._fields) for component in stored)
             room = self.state.room._replace(components=len(stored), fields=fields)
             roomier = _laid_out(room, stored, self.geometry)
-            self.state, self.components = _copied(self.state, roomier), stored
+            self.state, self.components = copy_saved(self.state, roomier), stored
 
     def reserve(self, count: int) -> None:
         """Make room to spawn this many entities."""
@@ -120,7 +131,7 @@ class Store:
 
     def resize(self, **changes: int) -> None:
         room = self.state.room._replace(**changes)
-        self.state = _copied(self.state, _laid_out(room, self.components, self.geometry))
+        self.state = copy_saved(self.state, _laid_out(room, self.components, self.geometry))
 
     def save(self) -> Saved:
         return Saved(self.state.room, self.components, self.geometry, self.state.saved.copy())
@@ -142,5 +153,5 @@ class Store:
 
     def forget_index(self) -> None:
         """Have the index and the sensors look at every slot again."""
-        self.state.indexed = 0
+        self.state.indexed = self.state.coasters_listed = 0
         self.state.sensed = NO_SLOTS

@@ -5,9 +5,9 @@ from typing import TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from ecs._builtins import Collider, Position
+from ecs._builtins import Position
 from ecs._component import Component
-from ecs._jit import kernel
+from ecs._jit import inline_kernel, kernel
 from ecs._jit.components import each
 from ecs._jit.integers import integer
 from ecs._limits import ALL_LAYERS, INT64_MAX, MAX_COORDINATE, MAX_SIZE, NO_ENTITY
@@ -38,10 +38,10 @@ def _mask(value: int) -> int:
     return integer(value)
 
 
-@kernel
+@inline_kernel
 def _matches(state: State, slot: int, components: tuple[type[Component], ...]) -> bool:
     visible = state.flags[slot] & (ALIVE | NEWBORN) == ALIVE
-    return bool(visible and each(storage.has, components, state, slot))
+    return bool(visible & each(storage.has, components, state, slot))
 
 
 class SystemWorld:
@@ -162,11 +162,9 @@ class SystemWorld:
     @kernel
     def bounds(self, entity: int) -> Bounds:
         """Return the box that the entity covers. Without a collider it has no size."""
-        position = self.get(entity, Position)
-        if not self.has(entity, Collider):
-            return Bounds(position.x, position.y, 0, 0)
-        collider = self.get(entity, Collider)
-        return Bounds(position.x, position.y, collider.width, collider.height)
+        state, slot = self._state, living_slot(self._state, entity)
+        x, y = storage.read(Position, state, slot)
+        return Bounds(x, y, state.size[slot, X], state.size[slot, Y])
 
     @kernel
     def center(self, entity: int) -> Point:
@@ -190,9 +188,8 @@ class SystemWorld:
         """Return the entities that have all of these components, in slot order."""
         state, count = self._state, 0
         for slot in range(state.used):
-            if _matches(state, slot, components):
-                state.near[count] = slot
-                count += 1
+            state.near[count] = slot
+            count += _matches(state, slot, components)
         return handles_near(state, count)
 
     @kernel

@@ -1,6 +1,6 @@
 """What a learning agent does and sees in a game."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,9 +8,6 @@ from numpy.typing import NDArray
 
 from ecs._component import Component
 from ecs._system_world import SystemWorld
-from ecs._world import World
-
-_Observer = Callable[[SystemWorld, int, NDArray[np.float32]], None]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -18,17 +15,18 @@ class Task:
     """The agent is the first entity that has the `player` component, which must not be respawned.
 
     `act(world, player, action)` takes an action from 0 to `actions` - 1; then `ticks` ticks run.
-    `observe(world, player, out)` fills in a row of `size` float32s, or of `size(world)`.
-    `observe_events` fills in more of the row, and is skipped when nothing but motion has happened.
-    These three are compiled as systems are. The reward is the change in score, plus a final one.
+    `observe(world, player, out)` fills in a row of `size` float32s.
+    Both are compiled as systems are. For each class in `observe_all` the row goes on with its
+    fields, for every entity that has it at the start; they are zero once it is gone.
+    The reward is the change in score, and one of the last two when the game ends.
     """
 
     player: type[Component]
     actions: int
     act: Callable[[SystemWorld, int, int], None]
-    size: int | Callable[[World], int]
-    observe: _Observer
-    observe_events: _Observer | None = None
+    size: int
+    observe: Callable[[SystemWorld, int, NDArray[np.float32]], None]
+    observe_all: Sequence[type[Component]] = ()
     ticks: int = 1
     won_reward: int = 0
     lost_reward: int = 0

@@ -13,7 +13,7 @@ from ecs._component import Component
 from ecs._digest import digest
 from ecs._geometry import NO_GEOMETRY, geometry_of, size_of
 from ecs._jit.components import class_of
-from ecs._limits import INT64_MAX, MAX_DURATION, MAX_ENTITIES, MAX_SIZE, NO_ENTITY
+from ecs._limits import INT64_MAX, MAX_DURATION, MAX_ENTITIES, MAX_SIZE, NO_ENTITY, within
 from ecs._properties import shapes_of
 from ecs._records import Event, EventKind, Outcome
 from ecs._runner import Runner
@@ -31,12 +31,6 @@ _NO_LEVEL = Setting(None, (), NO_GEOMETRY)
 _INTERNALS = ("_setting", "_store", "_runner")
 
 
-def _within(name: str, value: int, low: int, high: int) -> int:
-    if not low <= operator.index(value) <= high:
-        raise ValueError(f"{name} must be from {low:,} to {high:,}, not {value:,}")
-    return operator.index(value)
-
-
 class World(SystemWorld):
     """Entities, and the systems that run in each tick. It has no walls until you spawn them."""
 
@@ -52,9 +46,9 @@ class World(SystemWorld):
         self._setting = _NO_LEVEL
         self._store = Store()
         self._runner = Runner(self._store, _checked_systems(systems))
-        self._state.width = _within("width", width, 1, MAX_SIZE)
-        self._state.height = _within("height", height, 1, MAX_SIZE)
-        self._state.tick_ms = _within("tick_ms", tick_ms, 1, MAX_DURATION)
+        self._state.width = within("width", width, 1, MAX_SIZE)
+        self._state.height = within("height", height, 1, MAX_SIZE)
+        self._state.tick_ms = within("tick_ms", tick_ms, 1, MAX_DURATION)
         seed_random(self._state, short_seed(seed))
 
     @property
@@ -82,7 +76,7 @@ class World(SystemWorld):
         If a system raises, or on Ctrl-C, the world is left at the end of a whole tick.
         """
         start = self._state.tick
-        self._runner.run(_within("ticks", ticks, 0, INT64_MAX - start), keep_events)
+        self._runner.run(within("ticks", ticks, 0, INT64_MAX - start), keep_events)
         return self._state.tick - start
 
     def events(self) -> list[Event]:
@@ -134,7 +128,7 @@ class World(SystemWorld):
         checked = self._admit_many(components)
         length = _bulk.common_length(checked, count)
         _bulk.check_shapes(self._state, 0, checked)
-        slots = _bulk.spawn_slots(self._store, _within("count", length, 0, MAX_ENTITIES))
+        slots = _bulk.spawn_slots(self._store, within("count", length, 0, MAX_ENTITIES))
         for component in checked:
             _bulk.write(self._store, slots, component)
         return _bulk.handles_of(self._state, slots)

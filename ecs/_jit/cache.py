@@ -102,16 +102,24 @@ def entry_point(function: Function) -> Function:
     machine_code: list[Any] = []
     compiling = threading.Lock()
 
-    @functools.wraps(function)
-    def call(table: Any, *numbers: int) -> Any:
+    def compiled(table: type) -> Any:
         if not machine_code:
             with compiling:
                 if not machine_code:
-                    machine_code.append(_compile_entry(function, type(table)))
-        return machine_code[0](table.address, *map(operator.index, numbers))
+                    machine_code.append(_compile_entry(function, table))
+        return machine_code[0]
 
-    cast(Any, call)._numba_type_ = type_of(kernel(function))
+    @functools.wraps(function)
+    def call(table: Any, *numbers: int) -> Any:
+        return compiled(type(table)).entry_point(table.address, *map(operator.index, numbers))
+
+    vars(call).update(_numba_type_=type_of(kernel(function)), compiled=compiled)
     return cast(Function, call)
+
+
+def pointer_to(result: Any) -> int:
+    """Return the address of a compiled function, for `call_system`."""
+    return int(result.library.get_pointer_to_function(result.fndesc.llvm_func_name))
 
 
 def _compile_entry(function: Any, table: type) -> Any:
@@ -119,4 +127,4 @@ def _compile_entry(function: Any, table: type) -> Any:
     numbers = len(inspect.signature(function).parameters) - 1
     dispatcher = numba.njit(nogil=True, no_cfunc_wrapper=True, error_model="numpy")(copy)
     arguments = (TableType(table), *[types.int64] * numbers)
-    return compile_cached(dispatcher, arguments, function.__name__).entry_point
+    return compile_cached(dispatcher, arguments, function.__name__)

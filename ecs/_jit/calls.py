@@ -8,6 +8,7 @@ from numba.core.imputils import lower_getattr_generic
 from numba.core.typing.templates import AttributeTemplate, infer_getattr
 from numba.extending import register_model
 
+from ecs._jit.cache import INTERPRETED, pointer_to
 from ecs._jit.callables import bind, call_type, compiled_as, emit_call, type_of
 from ecs._jit.columns import TableModel, TableType
 from ecs._state import State
@@ -49,6 +50,14 @@ def _get_attribute(context: Any, builder: Any, kind: Any, value: Any, name: str)
     if name == "_state":
         return value
     return emit_call(context, builder, type_of(getattr(kind.facade, name).fget), [kind], [value])
+
+
+def address_of(entry: Any) -> int:
+    """Let `call_system` call an entry point, rather than have it compiled into its caller again."""
+    if INTERPRETED:
+        INTERPRETED_SYSTEMS[id(entry)] = entry
+        return id(entry)
+    return pointer_to(entry.compiled(State))
 
 
 def _define_call(address: Any, state: Any, rest: Any) -> tuple[Any, Any]:

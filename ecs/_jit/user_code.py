@@ -10,7 +10,7 @@ from numba.core import types
 
 from ecs._component import Component
 from ecs._errors import SystemCompileError
-from ecs._jit.cache import INTERPRETED, compile_cached, renamed
+from ecs._jit.cache import INTERPRETED, compile_cached, pointer_to, renamed
 from ecs._jit.calls import INTERPRETED_SYSTEMS, FacadeType
 from ecs._jit.kernels import checked_kernel
 from ecs._jit.reach import Reach, from_library, names_in, source_function
@@ -21,8 +21,8 @@ class CompiledSystem(NamedTuple):
     components: tuple[type[Component], ...]
 
 
-# By digest. Also keeps the machine code alive for as long as any world may call it.
-_compiled: dict[str, Any] = {}
+# By digest and argument types. Also keeps the machine code alive while any world may call it.
+_compiled: dict[tuple[str, Any], Any] = {}
 
 
 # Helpers' copies by their own digests, so that systems which share one analyse it once.
@@ -111,9 +111,9 @@ def compile_system(
         address = id(function)
         INTERPRETED_SYSTEMS[address] = lambda state, *rest: function(facade(state), *rest)
     else:
-        if reach.digest not in _compiled:
-            arguments = (FacadeType(facade), *map(numba.typeof, examples))
-            _compiled.setdefault(reach.digest, _compile(function, reach, arguments))
-        result = _compiled[reach.digest]
-        address = result.library.get_pointer_to_function(result.fndesc.llvm_func_name)
+        arguments = (FacadeType(facade), *map(numba.typeof, examples))
+        key = reach.digest, arguments
+        if key not in _compiled:
+            _compiled.setdefault(key, _compile(function, reach, arguments))
+        address = pointer_to(_compiled[key])
     return CompiledSystem(address, tuple(reach.components))

@@ -20,7 +20,7 @@ _COSINES = (966, 866, 707, 500)
 _ZONES = 2 * len(_SINES)
 
 # An observation has these five, and then an item for each brick.
-_PADDLE_X, _BALL_X, _BALL_Y, _BALL_SPEED_X, _BALL_SPEED_Y, _BRICKS = range(6)
+_PADDLE_X, _BALL_X, _BALL_Y, _BALL_SPEED_X, _BALL_SPEED_Y, _OBSERVED = range(6)
 
 
 class Ball(Component):
@@ -28,10 +28,7 @@ class Ball(Component):
 
 
 class Brick(Component):
-    """`number` counts a level's bricks from 0."""
-
     hit_points: Annotated[int, range(2**31)]
-    number: int = 0
 
 
 class Floor(Component):
@@ -93,7 +90,7 @@ def _brick_is_hit(world: SystemWorld, entity: int, hit: Contact) -> None:
         brick = world.get(entity, Brick)
         world.add_score(1)
         if brick.hit_points > 1:
-            world.set(entity, brick.replace(hit_points=brick.hit_points - 1))
+            world.set(entity, Brick(brick.hit_points - 1))
             return
         world.remove(entity, Brick)
         world.despawn(entity)
@@ -130,10 +127,8 @@ def _components(entity: Entity) -> list[Component]:
 
 
 def _set_up(world: ecs.World, level: Level) -> None:
-    bricks = world.query(Brick)
-    world.set_many(bricks, world.get_many(bricks, Brick).replace(number=range(len(bricks))))
     _watch_first_ball(world)
-    if not len(bricks):
+    if not len(world.query(Brick)):
         world.finish(Outcome.WON)
     if not len(world.query(Ball)):
         world.finish(Outcome.LOST)
@@ -158,13 +153,6 @@ def _observe(world: SystemWorld, paddle: int, out: NDArray[np.float32]) -> None:
         out[_BALL_SPEED_X], out[_BALL_SPEED_Y] = velocity.x / speed, velocity.y / speed
 
 
-def _observe_bricks(world: SystemWorld, paddle: int, out: NDArray[np.float32]) -> None:
-    out[_BRICKS:] = 0
-    for entity in world.query(Brick):
-        brick = world.get(entity, Brick)
-        out[_BRICKS + brick.number] = brick.hit_points
-
-
 GAME = ecs.Game(
     components=_components,
     setup=_set_up,
@@ -175,9 +163,9 @@ GAME = ecs.Game(
         player=Paddle,
         actions=3,
         act=_act,
-        size=lambda world: _BRICKS + len(world.query(Brick)),
+        size=_OBSERVED,
         observe=_observe,
-        observe_events=_observe_bricks,
+        observe_all=[Brick],
         ticks=6,
     ),
 )

@@ -5,6 +5,7 @@ high corner is the last pixel inside the box. A half that goes negative then sho
 """
 
 from ecs._jit import inline_kernel
+from ecs._jit.integers import greatest, least
 from ecs._state import State, X, Y
 
 BIAS = 1 << 29
@@ -32,6 +33,14 @@ def low_corner(state: State, slot: int) -> int:
 def high_corner(state: State, slot: int) -> int:
     high: int = low_corner(state, slot) + state.size[slot, X] + (state.size[slot, Y] << 32)
     return high - BOTH_AXES
+
+
+@inline_kernel
+def rest_of_walk(state: State, slot: int) -> tuple[int, int]:
+    """Return the box that holds a walking body and the pixels that it has left."""
+    x, y = state.rest[X], state.rest[Y]
+    low = low_corner(state, slot) + least(x, 0) + (least(y, 0) << 32)
+    return low, high_corner(state, slot) + greatest(x, 0) + (greatest(y, 0) << 32)
 
 
 @inline_kernel

@@ -5,6 +5,8 @@ So the tick is compiled once for all games, and an edited system recompiles only
 
 from ecs._jit import kernel
 from ecs._jit.calls import call_system
+from ecs._jit.integers import least
+from ecs._limits import INT64_MAX
 from ecs._records import Contact
 from ecs._state import ALIVE, KILLED, NEWBORN, State
 from ecs.systems.events import AT_X, AT_Y, ENTITY, KIND, NORMAL_X, NORMAL_Y, OTHER
@@ -56,6 +58,20 @@ def _run_on_events(state: State, system: int) -> None:
         if state.events[row, KIND] == state.schedule[system + TRIGGER]:
             _tell_party(state, system, row, False)
             _tell_party(state, system, row, True)
+
+
+@kernel
+def ticks_without_systems(state: State) -> int:
+    """Return how many ticks from now would run no system, if there were no events."""
+    ticks, system = INT64_MAX, 0
+    while system < len(state.schedule):
+        trigger, interval = state.schedule[system + TRIGGER], state.schedule[system + INTERVAL]
+        if trigger == ON_ACT:
+            return 0
+        if trigger == ON_TICK:
+            ticks = least(ticks, interval - 1 - state.tick % interval)
+        system += PLANES + state.schedule[system + PLANE_COUNT]
+    return ticks
 
 
 @kernel

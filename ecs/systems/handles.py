@@ -19,7 +19,7 @@ def handle_of(state: State, slot: int) -> int:
     return handle
 
 
-@kernel
+@inline_kernel
 def is_alive(state: State, entity: int) -> bool:
     slot = slot_of(entity)
     return slot < state.used and state.flags[slot] & ALIVE != 0 and handle_of(state, slot) == entity

@@ -7,6 +7,7 @@ many strays, everything is built again.
 
 from ecs._jit import inline_kernel, kernel
 from ecs._jit.integers import greatest, least
+from ecs._limits import MAX_COORDINATE
 from ecs._state import COLLIDER, STALE, STRAY, VELOCITY, State
 from ecs.systems.boxes import BOTH_AXES, contains, high_corner, low_corner
 from ecs.systems.grids import add_grids, search_envelopes
@@ -63,7 +64,7 @@ def rebuild(state: State, outrun: bool) -> None:
     _tune_margin(state, outrun)
     for index in range(state.stray_count):
         state.marks[state.strays[index]] &= ~STRAY
-    state.stray_count = state.age = 0
+    state.stray_count = state.age = state.gridless = 0
     if not state.statics_indexed:
         state.grid_count = 0
         _add_grids_of(state, COLLIDER, 0, state.used, 0)
@@ -133,7 +134,8 @@ def _index_everything(state: State) -> None:
     state.first_mover = state.end_of_movers = 0
     for slot in range(state.used):
         _take_note(state, slot)
-    rebuild(state, False)
+    if not state.coasted:
+        rebuild(state, False)
     state.indexed = 1
 
 
@@ -150,10 +152,23 @@ def _index_stale(state: State) -> None:
 
 
 @kernel
+def _go_gridless(state: State) -> None:
+    """A coasting world has few movers and seldom a whole tick, so searches look at every sweep."""
+    state.gridless = 1
+    state.paired = state.age = state.coasted = 0
+    for slot in range(state.first_mover, state.end_of_movers):
+        if state.flags[slot] & VELOCITY:
+            _take_note(state, slot)
+            _wrap_sweep(state, slot, MAX_COORDINATE)
+
+
+@kernel
 def index_writes(state: State) -> None:
-    """Catch up with all that was spawned or written."""
+    """Catch up with all that was spawned or written, or has coasted."""
     if not state.indexed:
         _index_everything(state)
     elif state.stale_count:
         _index_stale(state)
     state.stale_count = 0
+    if state.coasted:
+        _go_gridless(state)

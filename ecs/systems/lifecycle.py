@@ -1,8 +1,18 @@
 """Taking and freeing slots: at once between ticks, and at the end of a tick within one."""
 
-from ecs._jit import kernel
+from ecs._jit import inline_kernel, kernel
 from ecs._jit.integers import least
-from ecs._state import ALIVE, DYING, KILLED, NEWBORN, SLOTS, TRANSIENT, UNMARKED_SLOTS, State
+from ecs._state import (
+    ALIVE,
+    DYING,
+    KILLED,
+    NEWBORN,
+    SLOTS,
+    TRANSIENT,
+    UNMARKED_SLOTS,
+    VELOCITY,
+    State,
+)
 from ecs.systems.events import run_short
 from ecs.systems.sorting import sort_slots
 from ecs.systems.storage import erase_all
@@ -18,11 +28,20 @@ def _defer(state: State, slot: int, flags: int) -> None:
 
 @kernel
 def _free_slot(state: State, slot: int) -> None:
+    state.coasters_listed &= not state.flags[slot] & VELOCITY
+    state.calm_until = 0
     erase_all(state, slot)
     state.free_slots[state.free_count] = slot
     state.free_count += 1
     # The index can keep the slot, since whoever finds it there checks its flags.
     state.sensed = least(state.sensed, UNMARKED_SLOTS)
+
+
+@inline_kernel
+def has_room(state: State) -> bool:
+    """Can it take `spare` more entities and contacts? A batch cannot undo a tick to make room."""
+    slots = len(state.flags) - state.used + state.free_count
+    return least(slots, len(state.next_contact) - state.contacts_used) >= state.spare
 
 
 @kernel

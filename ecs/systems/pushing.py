@@ -5,6 +5,7 @@ from ecs._jit import kernel
 from ecs._limits import NO_ENTITY
 from ecs._records import EventKind
 from ecs._state import RIDING, SENSOR, SHOVED, VELOCITY, State, Y
+from ecs.systems.boxes import BOTH_AXES, rest_of_walk
 from ecs.systems.events import report_blow
 from ecs.systems.handles import handle_of
 from ecs.systems.lifecycle import kill
@@ -13,7 +14,7 @@ from ecs.systems.sensors import sense_step
 from ecs.systems.shapes import NOTHING
 from ecs.systems.solids import face_in_way, is_solid, moves_as
 from ecs.systems.sorting import sort_slots
-from ecs.systems.survey import survey_around
+from ecs.systems.survey import survey_around, survey_box
 
 _NOBODY = -1
 
@@ -168,6 +169,17 @@ def push_pixel(state: State, pusher: int, axis: int, direction: int) -> None:
         _move_group(state, length, axis, direction)
     for index in range(length):
         state.marks[state.group[index]] &= ~(SHOVED | RIDING)
+
+
+@kernel
+def push_freely(state: State, pusher: int) -> None:
+    """Take the whole walk at once, if nothing is within a pixel of it."""
+    low, high = rest_of_walk(state, pusher)
+    if survey_box(state, pusher, low - BOTH_AXES, high + BOTH_AXES) == 0:
+        for axis in range(2):
+            if state.rest[axis]:
+                state.position[pusher, axis] += state.rest[axis]
+                state.caught[pusher, axis] = state.rest[axis] = 0
 
 
 @kernel

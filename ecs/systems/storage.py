@@ -5,7 +5,7 @@ from typing import Any
 from ecs._builtins import Acceleration, Collider, Period, Position, Response, Transient, Velocity
 from ecs._component import Component
 from ecs._errors import MissingComponentError
-from ecs._jit import kernel
+from ecs._jit import inline_kernel, kernel
 from ecs._jit.components import by_component, constant_of, gather, raiser_of, scatter
 from ecs._jit.integers import least
 from ecs._limits import MAX_COORDINATE
@@ -31,6 +31,8 @@ from ecs.systems.shapes import CELL_COUNT, CELL_SIZE
 
 MOVERS_ARE_BOXES = "a polygon or a tile grid cannot have a Velocity; movers are boxes"
 UNKNOWN_SHAPE = "a Collider's shape and size must be as this world's collider_for gave them"
+
+KEY, PLANE = range(2)
 
 FLAGS: dict[type[Component], int] = {
     Position: POSITION,
@@ -58,6 +60,7 @@ def touch(state: State, slot: int) -> None:
         else:
             state.indexed = 0
     state.marks[slot] |= STALE | UNSENSED
+    state.coasters_listed = 0
     state.sensed = least(state.sensed, UNMARKED_SLOTS)
 
 
@@ -73,15 +76,18 @@ def _set_pair(column: Any, slot: int, x: int, y: int) -> None:
     column[slot, Y] = y
 
 
-@kernel
+@inline_kernel
 def _plane_of(state: State, key: int) -> int:
-    for plane in range(len(state.component_key)):
-        if state.component_key[plane] == key:
-            return plane
-    return -1
+    # Open addressing, in which the first look nearly always settles it.
+    last = len(state.planes) - 1
+    place = key & last
+    while state.planes[place, KEY] != key and state.planes[place, PLANE] >= 0:
+        place = (place + 1) & last
+    plane: int = state.planes[place, PLANE]
+    return plane
 
 
-@kernel
+@inline_kernel
 def _has(component: Any, state: State, slot: int) -> bool:
     if _flag_of(component):
         return bool(state.flags[slot] & _flag_of(component))
@@ -92,7 +98,7 @@ def _has(component: Any, state: State, slot: int) -> bool:
 has = by_component(_has, {}, values=False)
 
 
-@kernel
+@inline_kernel
 def _read_declared(component: Any, state: State, slot: int) -> Any:
     slots = len(state.flags)
     first = state.first_field[_plane_of(state, _key_of(component))]
@@ -154,7 +160,7 @@ _read = by_component(
 )
 
 
-@kernel
+@inline_kernel
 def read(component: Any, state: State, slot: int) -> Any:
     if not has(component, state, slot):
         _raise_missing(component)
@@ -167,7 +173,7 @@ def _write_declared(component: Any, state: State, slot: int) -> None:
     plane = _plane_of(state, _key_of(component))
     if plane < 0:
         _raise_unknown(component)
-    state.present[plane * slots + slot] = 1
+    state.present[plane * slots + slot] = state.edited = 1
     scatter(component, state.fields, state.first_field[plane] * slots + slot, slots)
 
 
@@ -294,6 +300,7 @@ def _erase(component: Any, state: State, slot: int) -> None:
     slots = len(state.flags)
     plane = _plane_of(state, _key_of(component))
     state.present[plane * slots + slot] = 0
+    state.edited = 1
     for field in range(_length_of(component)):
         state.fields[(state.first_field[plane] + field) * slots + slot] = 0
 
@@ -306,6 +313,7 @@ def erase_all(state: State, slot: int) -> None:
     """Zero a slot, so that its next entity has no trace of this one."""
     _zero_builtins(state, slot, state.flags[slot])
     _set_pair(state.caught, slot, 0, 0)
+    state.edited = 1
     for index in range(slot, len(state.present), len(state.flags)):
         state.present[index] = 0
     for index in range(slot, len(state.fields), len(state.flags)):

@@ -3,9 +3,10 @@
 from ecs._jit import entry_point, kernel
 from ecs._records import Outcome
 from ecs._state import State
+from ecs.systems.coasting import coast
 from ecs.systems.dispatch import run_systems
 from ecs.systems.events import begin_events
-from ecs.systems.lifecycle import age_transients, commit_changes
+from ecs.systems.lifecycle import age_transients, commit_changes, has_room
 from ecs.systems.movement import move_bodies
 from ecs.systems.sensors import sense_writes
 
@@ -23,8 +24,10 @@ def tick(state: State) -> None:
 
 @entry_point
 def run_until(state: State, last_tick: int) -> None:
-    """Tick until that number is reached, or the game has ended."""
-    while state.tick < last_tick and state.outcome == Outcome.RUNNING:
+    """Tick until that number is reached, the game has ended, or a batch must make room."""
+    while state.tick < last_tick and state.outcome == Outcome.RUNNING and has_room(state):
         state.mid_tick = 1
-        tick(state)
+        if not coast(state, last_tick) and state.tick < last_tick:
+            state.calm_until = 0
+            tick(state)
         state.mid_tick = 0

@@ -2,15 +2,15 @@
 
 from ecs._builtins import Response
 from ecs._jit import inline_kernel, kernel
-from ecs._jit.integers import greatest, least, select
+from ecs._jit.integers import select
 from ecs._records import EventKind
 from ecs._state import ACCELERATION, COLLIDER, KILLED, SENSOR, SHAPED, State, X, Y
-from ecs.systems.boxes import high_corner, low_corner
+from ecs.systems.boxes import rest_of_walk
 from ecs.systems.deflection import TURNED, hit_faces, hugs_slopes, step_down
 from ecs.systems.events import report_blow
 from ecs.systems.lifecycle import kill
 from ecs.systems.motion import drift, take_pixels
-from ecs.systems.pushing import push_pixel
+from ecs.systems.pushing import push_freely, push_pixel
 from ecs.systems.responses import respond
 from ecs.systems.sensors import sense_step
 from ecs.systems.slants import stands_on_slope
@@ -22,11 +22,8 @@ _SURVEY = -2
 
 @inline_kernel
 def _survey_rest(state: State, slot: int) -> int:
-    x, y = state.rest[X], state.rest[Y]
-    low = low_corner(state, slot) + least(x, 0) + (least(y, 0) << 32)
-    down = greatest(y, 0) + hugs_slopes(state, slot)
-    high = high_corner(state, slot) + greatest(x, 0) + (down << 32)
-    return survey(state, slot, low, high)
+    low, high = rest_of_walk(state, slot)
+    return survey(state, slot, low, high + (hugs_slopes(state, slot) << 32))
 
 
 @inline_kernel
@@ -81,6 +78,8 @@ def _walk(state: State, slot: int) -> None:
     """Walk until the pixels are spent, or a slant turns what is left of them."""
     rest = state.rest
     pushes = state.response[slot] == Response.PUSH and not state.flags[slot] & SENSOR
+    if pushes:
+        push_freely(state, slot)
     nearby = 0 if pushes else _SURVEY
     pixels_x, pixels_y = abs(rest[X]), abs(rest[Y])
     # How far the middle of the next x pixel lies beyond the middle of the next y pixel.

@@ -318,6 +318,24 @@ class Sparse(Scene):
     oddity_share = 0.08
 
 
+class Quiet(Sparse):
+    """Few movers and nothing that counts ticks, so that quiet time is skipped between writes."""
+
+    population = (3, 14)
+    static_share = 0.6
+    writes_per_pause = (0, 0, 1, 2)
+    responses = (BOUNCE,) * 6 + (SLIDE, PUSH, PUSH, DIE)
+    top_speeds = (50, 100, 100, 250, 700)
+
+    def acceleration(self):
+        return self.collider()
+
+    period = transient = acceleration
+
+    def set_anything(self, entity):
+        self.steer(entity)
+
+
 class Crowd(Scene):
     """Like bouncers at like speeds, and a few bullets that outrun them."""
 
@@ -405,5 +423,5 @@ class Rain(Scene):
         self.world.spawn(self.place(), self.collider(), self.velocity(), fall)
 
 
-SMALL_SCENES = (Scene, Billiards, Tripwires, Lifts, Presses, Bullets, Brink, Sparse)
+SMALL_SCENES = (Scene, Billiards, Tripwires, Lifts, Presses, Bullets, Brink, Sparse, Quiet)
 LARGE_SCENES = (Crowd, MixedSizes, TwoClusters, Bricks, Pile, Churn, Rain)

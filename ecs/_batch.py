@@ -1,0 +1,263 @@
+"""Many worlds of one level, advanced in one compiled call."""
+
+import functools
+import time
+from collections.abc import Mapping
+from os import PathLike
+from types import FunctionType
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from ecs._arena import Arena
+from ecs._builtins import Collider, Velocity
+from ecs._component import Component
+from ecs._errors import BufferFullError
+from ecs._fleet import DONE, RESET, RESTART, RUN, STEP, Fleet
+from ecs._game import Game, level_and_game, set_up
+from ecs._jit.calls import address_of
+from ecs._jit.components import class_of
+from ecs._jit.user_code import compile_system
+from ecs._limits import INT64_MAX, MAX_DURATION, MAX_ENTITIES, NO_ENTITY, within
+from ecs._runner import next_slice
+from ecs._system_world import SystemWorld
+from ecs._task import Task
+from ecs._threads import Team
+from ecs._world import World
+from ecs.systems.batching import carry_out_orders
+from ecs.systems.handles import slot_of
+from ecs.systems.random import short_seed
+from ecs.systems.storage import FLAGS
+from ecs.systems.tick import run_until
+from loaders import Level
+
+_MAX_WORLDS = 1 << 24
+_LEAST_SPARE = 32
+_COLUMNS = ("orders", "actions", "seeds", "scores", "rewards", "outcomes", "truncated")
+
+
+class Step(NamedTuple):
+    """What a step gave, with a row or an item for each world."""
+
+    observations: NDArray[np.float32]
+    rewards: NDArray[np.float32]
+    terminated: NDArray[np.bool_]
+    truncated: NDArray[np.bool_]
+
+
+class Batch:
+    """`count` worlds that start as `ecs.load` would with the seeds `seed`, `seed + 1`..."""
+
+    def __init__(
+        self,
+        source: str | PathLike[str] | Level,
+        count: int,
+        *,
+        seed: int = 0,
+        threads: int = 1,
+        game: Game | str | None = None,
+        autopilot: bool = False,
+        settings: Mapping[str, int] | None = None,
+        ticks_per_step: int | None = None,
+        max_steps: int | None = None,
+        spare: int | None = None,
+        **options: Any,
+    ) -> None:
+        level, rules = level_and_game(source, game, options)
+        self._fleet = Fleet(within("count", count, 1, _MAX_WORLDS))
+        self._team = Team(within("threads", threads, 1, _MAX_WORLDS), count)
+        self._template, self._task = _template_of(level, rules, autopilot, settings), rules.task
+        self._fleet.max_steps = within("max_steps", _or(max_steps, INT64_MAX), 1, INT64_MAX)
+        usual_ticks = rules.task.ticks if rules.task else 1
+        self._ticks = within("ticks_per_step", _or(ticks_per_step, usual_ticks), 1, MAX_DURATION)
+        self._spare = within("spare", _or(spare, _usual_spare(self._template)), 1, MAX_ENTITIES)
+        self._fleet.run, self._fleet.start = address_of(run_until), self._compiled(rules.start)
+        self._observations = np.zeros((count, self._take_on(rules.task)), np.float32)
+        self._fleet.observations = self._observations.ctypes.data
+        self._arena = Arena(self._template, self._fleet, self._spare)
+        self._columns = {name: self._fleet.array(name) for name in _COLUMNS}
+        self._failed = False
+        self.reset([seed + world for world in range(count)])
+
+    def __len__(self) -> int:
+        return len(self._observations)
+
+    def __repr__(self) -> str:
+        return f"<Batch of {len(self)} worlds>"
+
+    def __reduce__(self) -> Any:
+        raise TypeError("a Batch cannot be pickled or copied, but each batch.world(index) can")
+
+    @property
+    def task(self) -> Task | None:
+        """The game's task, which defines the actions and observations."""
+        return self._task
+
+    @property
+    def ticks_per_step(self) -> int:
+        """The number of ticks that follow each action."""
+        return self._ticks
+
+    @property
+    def observations(self) -> NDArray[np.float32]:
+        """A copy of the latest observations, a row for each world."""
+        return self._observations.copy()
+
+    @property
+    def seeds(self) -> NDArray[np.int64]:
+        """The seed with which `ecs.load` gives each world's present episode."""
+        return self._columns["seeds"].copy()
+
+    @property
+    def scores(self) -> NDArray[np.int64]:
+        """Each world's score."""
+        return self._columns["scores"].copy()
+
+    @property
+    def outcomes(self) -> NDArray[np.uint8]:
+        """Each world's `Outcome`, as a number."""
+        return self._columns["outcomes"].copy()
+
+    def world(self, index: int) -> World:
+        """Return an independent copy of one world."""
+        world = self._template.clone()
+        world._state.saved[:] = self._arena.state(range(len(self))[index]).saved
+        return world
+
+    def reset(
+        self, seeds: ArrayLike | None = None, mask: ArrayLike | None = None
+    ) -> NDArray[np.float32]:
+        """Start new episodes, in all worlds or where `mask` is true; return all observations.
+
+        `seeds` has one for every world. Without it, each takes a seed made from its last one.
+        """
+        chosen = np.ones(len(self), bool) if mask is None else self._row("mask", mask, "b")
+        if seeds is not None:
+            given = self._row("seeds", np.array(seeds, object), "O")
+            self._columns["seeds"][chosen] = [short_seed(seed) for seed in given[chosen]]
+        if self._failed and chosen.all():
+            self._arena.wipe()
+            self._failed = False
+        self._columns["orders"][:] = chosen * (RESTART if seeds is None else RESET)
+        self._carry_out()
+        return self.observations
+
+    def step(self, actions: ArrayLike, *, restart: bool = False) -> Step:
+        """Give each world its action, and advance it by a step unless its game is over.
+
+        With `restart`, a world whose episode ended in the step before is reset instead.
+        """
+        if self._task is None:
+            raise TypeError("the game has no task, so it takes no actions; give it an ecs.Task")
+        columns = self._columns
+        columns["actions"][:] = self._row("actions", actions, "iu")
+        if columns["actions"].view(np.uint64).max() >= self._task.actions:
+            raise ValueError(f"an action must be from 0 to {self._task.actions - 1}")
+        columns["orders"][:] = STEP
+        if restart:
+            columns["orders"][(columns["outcomes"] | columns["truncated"]) != 0] = RESTART
+        self._fleet.ticks = self._ticks
+        self._carry_out()
+        rewards, terminated = columns["rewards"].astype(np.float32), columns["outcomes"] != 0
+        return Step(self.observations, rewards, terminated, columns["truncated"] != 0)
+
+    def run(self, ticks: int) -> None:
+        """Advance every world by `ticks` without an action, or until its game ends."""
+        left, length = within("ticks", ticks, 0, INT64_MAX // 2), 1
+        while left and not self._columns["outcomes"].all():
+            self._fleet.ticks, self._columns["orders"][:] = min(length, left), RUN
+            started = time.perf_counter()
+            self._carry_out()
+            left -= self._fleet.ticks
+            length = next_slice(length, time.perf_counter() - started)
+
+    def _row(self, name: str, values: ArrayLike, kinds: str) -> NDArray[Any]:
+        row = np.asarray(values)
+        if row.shape != (len(self),) or row.dtype.kind not in kinds:
+            wanted = f"{len(self)} {'booleans' if kinds == 'b' else 'integers'}"
+            raise ValueError(
+                f"{name} must be a row of {wanted}, not {row.dtype} of shape {row.shape}"
+            )
+        return row
+
+    def _compiled(self, function: Any, *examples: Any) -> int:
+        if function is None:
+            return 0
+        if not isinstance(function, FunctionType):
+            raise TypeError(f"a batch compiles only plain functions, not {function!r}")
+        code = compile_system(function, SystemWorld, examples)
+        self._template._store.register(code.components)
+        return code.address
+
+    def _take_on(self, task: Task | None) -> int:
+        """Compile the task; return the size of an observation."""
+        if task is None:
+            return 0
+        fleet, row = self._fleet, np.zeros(1, np.float32)
+        fleet.player = self._template.first(task.player)
+        if fleet.player == NO_ENTITY:
+            raise ValueError(f"the level has no {task.player.__name__} for an agent to play")
+        watched = [item for each in task.observe_all for item in _fields_of(self._template, each)]
+        fleet.share({"watched": np.array(watched, np.int64).reshape(-1, 2)})
+        fleet.observation_size = within("size", task.size, 0, MAX_ENTITIES) + len(watched)
+        fleet.array("final_rewards")[1:] = task.won_reward, task.lost_reward
+        fleet.act, fleet.observe = (
+            self._compiled(task.act, 0, 0),
+            self._compiled(task.observe, 0, row),
+        )
+        return fleet.observation_size
+
+    def _carry_out(self) -> None:
+        if self._failed:
+            raise RuntimeError("an error has left the batch's worlds unfinished; reset all of them")
+        work = functools.partial(carry_out_orders, self._fleet)
+        try:
+            self._team.run(work)
+            while self._columns["orders"].any():
+                self._arena.grow()
+                self._team.run(work)
+        except BufferFullError:
+            self._failed = True
+            raise OverflowError(
+                f"one tick needed room for more than {self._spare:,} new entities or contacts, or "
+                "for too many events; make the batch with a greater spare="
+            ) from None
+        except BaseException as error:
+            unfinished = np.flatnonzero(self._columns["orders"] != DONE)
+            self._failed = bool(len(unfinished))
+            if self._failed:
+                error.add_note(
+                    f"in world {unfinished[0]}, whose seed is {self.seeds[unfinished[0]]}"
+                )
+            raise
+
+
+def _or(given: int | None, default: int) -> int:
+    return default if given is None else given
+
+
+def _template_of(
+    level: Level, rules: Game, autopilot: bool, settings: Mapping[str, int] | None
+) -> World:
+    world = set_up(level, rules, 0, autopilot, settings)
+    if world._state.random != World(1, 1, seed=0)._state.random:
+        raise ValueError("the game's setup draws random numbers; for a batch, do that in its start")
+    return world
+
+
+def _fields_of(world: World, component: type[Component]) -> list[tuple[int, int]]:
+    """Return the plane and the slot of each field of each entity that has a user's component."""
+    if class_of(component) in FLAGS:
+        raise TypeError(
+            f"observe_all takes your own components; read {component.__name__} in observe"
+        )
+    world._store.register([component])
+    first = world._state.first_field[world._store.plane_of(component)]
+    fields = range(first, first + len(component._fields))
+    return [(field, slot_of(entity)) for entity in world.query(component) for field in fields]
+
+
+def _usual_spare(world: World) -> int:
+    scenery = len(world.query(Collider)) - len(world.query(Collider, Velocity))
+    return _LEAST_SPARE + 2 * (len(world.query()) - scenery)

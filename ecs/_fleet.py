@@ -1,0 +1,50 @@
+"""The columns of a batch: an item for each world, and where to find the worlds and their code."""
+
+import numpy as np
+
+from ecs._table import Column, Scalar, Shared, Table
+
+# Values of `orders`. Each becomes DONE once it has been carried out.
+DONE, STEP, RUN, RESUME, RESET, RESTART = range(6)
+
+# The fields of a stretch of a block that a reset copies, if the world has used that feature.
+OFFSET, FIXED_BYTES, SLOT_BYTES, FEATURE = range(4)
+
+
+def _worlds(count: int) -> int:
+    return count
+
+
+class Fleet(Table):
+    """Its room is the number of worlds."""
+
+    # The worlds' blocks, and the block that a reset copies from.
+    first_block = Scalar()
+    stride = Scalar()
+    template = Scalar()
+    stretches = Shared(np.int64, width=4)
+    hot_lines = Shared(np.int64)  # Offsets in a block that most steps read.
+
+    # Addresses of machine code, or zero.
+    run = Scalar()
+    start = Scalar()
+    act = Scalar()
+    observe = Scalar()
+
+    player = Scalar()
+    ticks = Scalar()
+    max_steps = Scalar()
+    observations = Scalar()  # The address of the first row.
+    observation_size = Scalar()
+    watched = Shared(np.int64, width=2)  # The plane of `fields` and the slot of each last item.
+    final_rewards = Column(np.int64, lambda count: 3)  # By outcome.
+
+    orders = Column(np.uint8, _worlds)
+    actions = Column(np.int64, _worlds)
+    seeds = Column(np.int64, _worlds)
+    steps = Column(np.int64, _worlds)
+    last_ticks = Column(np.int64, _worlds)
+    scores = Column(np.int64, _worlds)  # As of the latest reward.
+    rewards = Column(np.int64, _worlds)
+    outcomes = Column(np.uint8, _worlds)
+    truncated = Column(np.uint8, _worlds)

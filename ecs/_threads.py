@@ -1,0 +1,33 @@
+"""Sharing ranges of work among threads."""
+
+import itertools
+import os
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor, wait
+
+
+class Team:
+    """The calling thread and `size - 1` others, which start when first needed."""
+
+    def __init__(self, size: int, items: int) -> None:
+        size = min(size, items)
+        self._ranges = list(itertools.pairwise(items * n // size for n in range(size + 1)))
+        self._pool: ThreadPoolExecutor | None = None
+        self._process = 0
+
+    def run(self, work: Callable[[int, int], None]) -> None:
+        """Call `work(first, end)` for each range. Even after an error, all have ended."""
+        own, *others = self._ranges
+        if not others:
+            work(*own)
+            return
+        # Threads do not survive a fork.
+        if self._pool is None or self._process != os.getpid():
+            self._pool, self._process = ThreadPoolExecutor(len(others)), os.getpid()
+        futures = [self._pool.submit(work, *each) for each in others]
+        try:
+            work(*own)
+        finally:
+            wait(futures)
+        for future in futures:
+            future.result()

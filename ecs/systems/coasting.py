@@ -1,0 +1,148 @@
+"""Skipping quiet time. While nothing can touch, many ticks are one multiplication, exactly."""
+
+from ecs._jit import inline_kernel, kernel
+from ecs._jit.integers import greatest, least, narrow_quotient, narrow_remainder
+from ecs._limits import CENTIPIXELS, INT64_MAX
+from ecs._state import (
+    ACCELERATION,
+    ALL_SLOTS,
+    MAX_COASTERS,
+    PERIOD,
+    PUSHES,
+    SENSOR,
+    TRANSIENT,
+    VELOCITY,
+    State,
+    X,
+    Y,
+)
+from ecs.systems.dispatch import ticks_without_systems
+from ecs.systems.free_boxes import HEADING, HIGHEST, LOWEST, SIZE, SLOT, find_free_box, heading_of
+from ecs.systems.solids import meet
+
+# A free box costs a look at every slot.
+_MAX_SLOTS = 2048
+# This many ticks at the greatest speed still fit 32 bits.
+_MAX_TICKS = 2000
+# A busy world is looked at only this often, once it has been busy as many times running.
+_PATIENCE = 8
+_NO_HEADING = 9
+
+
+@kernel
+def _list_coasters(state: State) -> None:
+    count = 0
+    for slot in range(state.used):
+        if state.flags[slot] & VELOCITY:
+            if count == MAX_COASTERS:
+                return
+            state.coasters[count, SLOT], state.coasters[count, HEADING] = slot, _NO_HEADING
+            for axis in range(2):
+                state.coasters[count, SIZE + axis] = state.size[slot, axis]
+                state.coasters[count, LOWEST + axis], state.coasters[count, HIGHEST + axis] = 1, 0
+            count += 1
+    state.coaster_count = count
+    state.coasters_listed = 1
+
+
+@kernel
+def _last_calm_tick(state: State) -> int:
+    """Return the last tick that has nothing to do but move bodies, if none touch."""
+    calm_ticks = ticks_without_systems(state)
+    if calm_ticks == 0 or (state.features & SENSOR and state.sensed != ALL_SLOTS):
+        return 0
+    if not state.coasters_listed:
+        _list_coasters(state)
+    if state.features & PUSHES:
+        for row in range(state.coaster_count):
+            # A pusher's next pixel would clear this.
+            slot = state.coasters[row, SLOT]
+            calm_ticks *= state.caught[slot, X] | state.caught[slot, Y] == 0
+    calm_ticks = least(calm_ticks, INT64_MAX - state.tick)
+    return state.tick + calm_ticks if state.coasters_listed else 0
+
+
+@inline_kernel
+def _ticks_on_axis(state: State, row: int, axis: int, ticks: int) -> int:
+    slot = state.coasters[row, SLOT]
+    behind = state.position[slot, axis] - state.coasters[row, LOWEST + axis]
+    ahead = state.coasters[row, HIGHEST + axis] - state.position[slot, axis]
+    if behind | ahead < 0:
+        return 0
+    velocity, remainder = state.velocity[slot, axis], state.remainder[slot, axis]
+    room = CENTIPIXELS * ahead - remainder if velocity > 0 else CENTIPIXELS * behind + remainder
+    room += CENTIPIXELS - 1
+    fitting: int = ticks if ticks * abs(velocity) <= room else room // abs(velocity)
+    return fitting
+
+
+@inline_kernel
+def _ticks_in_box(state: State, row: int, ticks: int) -> int:
+    return _ticks_on_axis(state, row, Y, _ticks_on_axis(state, row, X, ticks))
+
+
+@inline_kernel
+def _ticks_clear_of_statics(state: State, row: int, ticks: int) -> int:
+    free = _ticks_in_box(state, row, ticks)
+    turned = state.coasters[row, HEADING] != heading_of(state, state.coasters[row, SLOT])
+    if free < ticks and (free == 0 or turned):
+        find_free_box(state, row)
+        return _ticks_in_box(state, row, ticks)
+    return free
+
+
+@inline_kernel
+def _ticks_apart_on_axis(state: State, row: int, other_row: int, axis: int, ticks: int) -> int:
+    first, second = state.coasters[row, SLOT], state.coasters[other_row, SLOT]
+    distance = state.position[second, axis] - state.position[first, axis]
+    sign = 1 if distance > 0 else -1
+    gap = distance * sign - state.coasters[row if distance > 0 else other_row, SIZE + axis]
+    closing = greatest(state.velocity[first, axis] * sign, 0)
+    closing += greatest(-state.velocity[second, axis] * sign, 0)
+    # They stay a pixel apart, since a pusher carries what touches it, whatever their remainders.
+    room: int = CENTIPIXELS * gap - 2 * CENTIPIXELS + 1
+    if gap < 1:
+        return 0
+    return ticks if ticks * closing <= greatest(room, 0) else greatest(room, 0) // closing
+
+
+@inline_kernel
+def _ticks_apart(state: State, row: int, other_row: int, ticks: int) -> int:
+    apart = _ticks_apart_on_axis(state, row, other_row, Y, ticks)
+    if apart == ticks or not meet(
+        state, state.coasters[row, SLOT], state.coasters[other_row, SLOT]
+    ):
+        return ticks
+    return greatest(apart, _ticks_apart_on_axis(state, row, other_row, X, ticks))
+
+
+@inline_kernel
+def _advance(state: State, ticks: int) -> None:
+    for row in range(state.coaster_count):
+        slot = state.coasters[row, SLOT]
+        for axis in range(2):
+            travel = state.remainder[slot, axis] + ticks * state.velocity[slot, axis]
+            state.position[slot, axis] += narrow_quotient(travel, CENTIPIXELS)
+            state.remainder[slot, axis] = narrow_remainder(travel, CENTIPIXELS)
+    state.tick += ticks
+    state.coasted = 1
+
+
+@inline_kernel
+def coast(state: State, last_tick: int) -> bool:
+    """Skip ticks, up to `last_tick`, that are sure to be quiet; return whether more may be."""
+    if state.features & (ACCELERATION | PERIOD | TRANSIENT) or state.used > _MAX_SLOTS:
+        return False
+    if state.busy_ticks > _PATIENCE and state.tick % _PATIENCE:
+        return False
+    if state.calm_until <= state.tick or not state.coasters_listed:
+        state.calm_until = _last_calm_tick(state)
+    ticks = least(least(last_tick, state.calm_until) - state.tick, _MAX_TICKS)
+    for row in range(state.coaster_count):
+        for other_row in range(row):
+            ticks = _ticks_apart(state, row, other_row, ticks) if ticks > 0 else 0
+        ticks = _ticks_clear_of_statics(state, row, ticks) if ticks > 0 else 0
+    state.busy_ticks = 0 if ticks > 0 else state.busy_ticks + 1
+    if ticks > 0:
+        _advance(state, ticks)
+    return ticks == _MAX_TICKS
