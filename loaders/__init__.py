@@ -1,6 +1,9 @@
 """Level files in, format-neutral levels out: file -> Document -> Level."""
 
-from loaders import brd, bzw, layered, level_json, scroller, tiled
+import importlib
+from typing import TYPE_CHECKING
+
+from loaders._campaign import Campaign
 from loaders._document import Document
 from loaders._errors import LevelError, Location, Problem
 from loaders._level import Entity, Level
@@ -10,6 +13,7 @@ from loaders._tile_grid import Piece, TileGrid
 
 __all__ = [
     "Box",
+    "Campaign",
     "Document",
     "Entity",
     "Level",
@@ -31,3 +35,17 @@ __all__ = [
     "scroller",
     "tiled",
 ]
+
+if TYPE_CHECKING:
+    from loaders import brd, bzw, layered, level_json, scroller, tiled
+else:
+    # Hidden from type checkers, which would otherwise accept any misspelt attribute.
+
+    def __getattr__(name: str) -> object:
+        """Import a format on first use, since all of them together would slow every start."""
+        if name not in __all__:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return importlib.import_module(f"{__name__}.{name}")
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *__all__})

@@ -1,53 +1,45 @@
 """The table of formats, and finding the file that a path or a bundled name stands for."""
 
 import os
-from collections.abc import Callable
+import pkgutil
 from pathlib import Path
-from typing import Any, NamedTuple
 
 from loaders._document import Document
 from loaders._errors import LevelError, Location, quoted, suggest
-from loaders._files import AnyPath, reporting
-from loaders.brd import BoardDocument
-from loaders.bzw import WorldDocument
-from loaders.layered import MapDocument
-from loaders.layered._roles import map_in_folder
-from loaders.level_json import LevelDocument
-from loaders.scroller import ScrollerDocument
-from loaders.tiled import TmjDocument, TmxDocument
-from loaders.tiled._tmj import holds_tiled_json
+from loaders._files import AnyPath, read_bytes, reporting
+from loaders._json import top_level_keys
+from loaders._limits import MEBIBYTE
 
-
-class Format(NamedTuple):
-    document: type[Document]
-    suffixes: tuple[str, ...]
-    # For a format whose levels are folders: picks the file for a role, or None if not its folder.
-    file_in_folder: Callable[[Path, Any], Path | None] | None = None
-
-
-FORMATS = (
-    Format(BoardDocument, (".brd",)),
-    Format(WorldDocument, (".bzw",)),
-    Format(MapDocument, (".detective", ".ghost"), map_in_folder),
-    Format(ScrollerDocument, (".xml",)),
-    Format(TmxDocument, (".tmx",)),
-    Format(TmjDocument, (".tmj",)),
-    Format(LevelDocument, (".json",)),
-)
+# By import path, so that a program waits only for the formats that it reads.
+FORMATS = {
+    ".brd": "loaders.brd:BoardDocument",
+    ".bzw": "loaders.bzw:WorldDocument",
+    ".detective": "loaders.layered:MapDocument",
+    ".ghost": "loaders.layered:MapDocument",
+    ".xml": "loaders.scroller:ScrollerDocument",
+    ".tmx": "loaders.tiled:TmxDocument",
+    ".tmj": "loaders.tiled:TmjDocument",
+    ".json": "loaders.level_json:LevelDocument",
+}
 
 _BUNDLED_FOLDER = Path(__file__).with_name("levels")
+_TILED_KEYS = {"layers", "tilesets", "orientation", "tiledversion", "tileheight", "object"}
+_LEVEL_KEYS = {"entities", "game", "tick_ms", "metadata"}
 
 
 def bundled_paths() -> dict[str, Path]:
     """Map each bundled level's name to its file or folder, in order of name."""
-    paths = sorted(_BUNDLED_FOLDER.iterdir())
-    return {path.stem: path for path in paths if not path.name.startswith(".")}
+    paths = [path for path in _BUNDLED_FOLDER.iterdir() if not path.name.startswith(".")]
+    folders = {path.stem: path for path in paths if path.is_dir()}
+    files = {path.stem: path for path in paths if path.is_file()}
+    # A folder that shares a file's name holds that level's assets.
+    return dict(sorted((folders | files).items()))
 
 
-def document_type(path: Path) -> type[Document] | None:
-    """Return the kind of document that a file of this name holds."""
-    suffix = path.suffix.lower()
-    return next((entry.document for entry in FORMATS if suffix in entry.suffixes), None)
+def document_type(suffix: str) -> type[Document] | None:
+    """Return the kind of document that a file with this extension holds."""
+    name = FORMATS.get(suffix.lower())
+    return pkgutil.resolve_name(name) if name else None
 
 
 def open_document(source: AnyPath, role: str | None) -> Document:
@@ -56,14 +48,21 @@ def open_document(source: AnyPath, role: str | None) -> Document:
         path = _existing_path(source)
         if path.is_dir():
             path = _file_in_folder(path, role)
-    document = document_type(path)
+    # Tiled also writes .json, and only the keys tell the two apart.
+    is_tiled_json = path.suffix.lower() == ".json" and _holds_tiled_json(path)
+    document = document_type(".tmj" if is_tiled_json else path.suffix)
     if document is None:
         cause = f"unknown extension {quoted(path.suffix)}" if path.suffix else "no extension"
         raise LevelError(Location(str(path)), f"not a level file: {cause}", _known_suffixes())
-    # Tiled also writes .json, and only the keys tell the two apart.
-    if document is LevelDocument and holds_tiled_json(path):
-        document = TmjDocument
     return document._open(path)
+
+
+def _holds_tiled_json(path: Path) -> bool:
+    """Tell Tiled's JSON from Level JSON by the first top-level key that only one of them has."""
+    # Bad bytes are for the chosen document to report.
+    start = read_bytes(path, 4 * MEBIBYTE).decode(errors="replace")
+    telling = (key for key in top_level_keys(start) if key in _TILED_KEYS or key in _LEVEL_KEYS)
+    return next(telling, None) in _TILED_KEYS
 
 
 def _existing_path(source: AnyPath) -> Path:
@@ -80,12 +79,13 @@ def _existing_path(source: AnyPath) -> Path:
 
 
 def _file_in_folder(folder: Path, role: str | None) -> Path:
-    for entry in FORMATS:
-        if entry.file_in_folder and (file := entry.file_in_folder(folder, role)):
-            return file
+    from loaders.layered._roles import map_in_folder
+
+    if file := map_in_folder(folder, role):
+        return file
     raise LevelError(Location(str(folder)), "this folder is not a level", _known_suffixes())
 
 
 def _known_suffixes() -> str:
-    suffixes = [suffix for entry in FORMATS for suffix in entry.suffixes]
-    return f"name a file that ends in {', '.join(suffixes[:-1])} or {suffixes[-1]}"
+    *others, last = FORMATS
+    return f"name a file that ends in {', '.join(others)} or {last}"

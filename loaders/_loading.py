@@ -1,17 +1,19 @@
-"""Reading, writing and converting levels of any format."""
+"""Reading, writing and converting levels of any format.
+
+A format is imported where it is first needed, to keep start-up short.
+"""
 
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, cast
 
 from loaders._document import Document
 from loaders._errors import LevelError, Location
 from loaders._files import AnyPath
 from loaders._formats import bundled_paths, document_type, open_document
 from loaders._level import Level
-from loaders.layered import MapDocument
-from loaders.layered._pair import load_folder
-from loaders.layered._roles import role_of
-from loaders.level_json import LevelDocument
+
+if TYPE_CHECKING:
+    from loaders.layered import MapDocument
 
 
 def bundled() -> tuple[str, ...]:
@@ -38,7 +40,9 @@ def load(source: AnyPath, **options: Any) -> Level:
 
 def save(level: Level, path: AnyPath) -> None:
     """Write a level as Level JSON. A failure leaves an existing file whole."""
-    if document_type(Path(path)) is not LevelDocument:
+    from loaders.level_json import LevelDocument
+
+    if document_type(Path(path).suffix) is not LevelDocument:
         message = "a level is saved as Level JSON"
         raise LevelError(Location(str(Path(path))), message, "end the name in .json")
     LevelDocument.from_level(level, path).save(path)
@@ -49,8 +53,12 @@ def convert(source: AnyPath, target: AnyPath, **options: Any) -> Level:
 
     Nothing is written unless the source loads. Returns the level, for its warnings.
     """
+    from loaders.layered import MapDocument
+    from loaders.layered._roles import role_of
+    from loaders.level_json import LevelDocument
+
     document = open_document(source, options.get("role"))
-    target_type = document_type(Path(target))
+    target_type = document_type(Path(target).suffix)
     if target_type is MapDocument and (chosen := _map_in(source, document, Path(target), options)):
         document = chosen
         options["role"] = role_of(chosen.path, None)
@@ -66,24 +74,30 @@ def convert(source: AnyPath, target: AnyPath, **options: Any) -> Level:
     return level
 
 
-def _is_whole_folder(source: AnyPath, options: dict[str, Any]) -> bool:
-    """Given that `source` led to a map: did it name the map's folder, and no role?"""
-    return not Path(source).is_file() and options.get("role") is None
+def _is_whole_folder(source: AnyPath, document: Document, options: dict[str, Any]) -> bool:
+    """Did `source` name the folder of this layered map, and no role?"""
+    is_map = document.format == "layered"
+    return is_map and not Path(source).is_file() and options.get("role") is None
 
 
 def _compile(source: AnyPath, document: Document, options: dict[str, Any]) -> Level:
-    if isinstance(document, MapDocument) and _is_whole_folder(source, options):
-        return load_folder(document, options)
-    return document.to_level(**options)
+    if not _is_whole_folder(source, document, options):
+        return document.to_level(**options)
+    from loaders.layered._pair import load_folder
+
+    return load_folder(cast("MapDocument", document), options)
 
 
 def _map_in(
     source: AnyPath, document: Document, target: Path, options: dict[str, Any]
 ) -> Document | None:
     """Take one map out of a source that may hold two: by default, the one that `target` names."""
+    from loaders.layered import MapDocument
+    from loaders.layered._roles import role_of
+
     role = options.get("role") or role_of(target, None)
-    if isinstance(document, MapDocument) and _is_whole_folder(source, options):
+    if _is_whole_folder(source, document, options):
         return open_document(source, role)
-    if isinstance(document, LevelDocument) and (level := document.to_level()).format == "layered":
+    if document.format == "json" and (level := document.to_level()).format == "layered":
         return MapDocument.from_level(level, role=role, table=options.get("table"))
     return None

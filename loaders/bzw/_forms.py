@@ -6,7 +6,8 @@ from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple, TypeAlias
 
-from loaders.bzw._matrix import ORIGIN, UP, Vector, cos_sin
+from loaders._trigonometry import cos_sin
+from loaders.bzw._matrix import ORIGIN, UP, Vector
 
 Edge: TypeAlias = tuple[int, int]
 

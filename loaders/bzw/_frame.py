@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from loaders._trigonometry import cos_sin
 from loaders.bzw._block import Block
 from loaders.bzw._cut import ON_PLANE
 from loaders.bzw._matrix import (

@@ -1,12 +1,13 @@
-"""Affine maps and angles that come out the same, to the bit, on every platform.
+"""Affine maps that come out the same, to the bit, on every platform.
 
-IEEE 754 fixes the results of + - * / and sqrt, but not those of a maths library's sine. `sum` is
-avoided too, because it adds floats differently from Python 3.12 on.
+IEEE 754 fixes the results of + - * / and sqrt. `sum` is avoided, because it adds floats differently
+from Python 3.12 on.
 """
 
 import math
-from functools import lru_cache
 from typing import TypeAlias
+
+from loaders._trigonometry import cos_sin
 
 Vector: TypeAlias = tuple[float, float, float]
 Spot: TypeAlias = tuple[float, float]
@@ -20,34 +21,6 @@ IDENTITY: Matrix = (1.0, 0.0, 0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0, 0.0, 1.0, 0.0)
 
 # Below this, nothing that is later done with a matrix reaches infinity.
 _LARGEST_ENTRY = 1e60
-_SERIES_TERMS = 9
-
-
-@lru_cache(maxsize=4096)
-def cos_sin(degrees: float) -> Spot:
-    """Return the cosine and sine: exact at right angles, and alike in all eight octants."""
-    quadrant, rest = divmod(math.fmod(abs(degrees), 360.0), 90.0)
-    if rest == 0:
-        cos, sin = 1.0, 0.0
-    elif rest == 45:
-        cos = sin = math.sqrt(0.5)
-    elif rest < 45:
-        cos, sin = _series(rest)
-    else:
-        sin, cos = _series(90 - rest)
-    for _ in range(int(quadrant)):
-        cos, sin = -sin, cos
-    return (cos, -sin) if degrees < 0 else (cos, sin)
-
-
-def _series(degrees: float) -> Spot:
-    radians = degrees * (math.pi / 180)
-    square = radians * radians
-    cos = sin = 1.0
-    for power in range(2 * _SERIES_TERMS, 0, -2):
-        cos = 1 - cos * square / (power * (power - 1))
-        sin = 1 - sin * square / (power * (power + 1))
-    return cos, sin * radians
 
 
 def length(vector: Vector) -> float:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import TypeAlias
 
 from loaders._errors import LevelError
+from loaders._trigonometry import cos_sin
 from loaders.bzw import _forms as forms
 from loaders.bzw._block import Block
 from loaders.bzw._flags import flags_of
@@ -12,7 +13,7 @@ from loaders.bzw._forms import Form
 from loaders.bzw._frame import Frame, facing_of, position_of, size_of
 from loaders.bzw._keys import MESH_FORM_KEYS
 from loaders.bzw._limits import MAX_ARC_DIVISIONS, MAX_SPHERE_DIVISIONS
-from loaders.bzw._matrix import IDENTITY, ORIGIN, UP, Matrix, Vector, cos_sin, placement, then
+from loaders.bzw._matrix import IDENTITY, ORIGIN, UP, Matrix, Vector, placement, then
 from loaders.bzw._mesh import Mesh, read_mesh, sided_solid
 from loaders.bzw._names import Names
 from loaders.bzw._report import Report

@@ -9,11 +9,11 @@ from loaders._errors import LevelError
 from loaders._files import AnyPath
 from loaders._level import Entity, Level
 from loaders._limits import MEBIBYTE
+from loaders._overlaps import start_overlaps
 from loaders._shapes import Box, Polygon
 from loaders._text import Locator
 from loaders._tile_grid import TileGrid
 from loaders.level_json._grids import GRID, GridReader
-from loaders.level_json._overlaps import start_overlaps
 from loaders.level_json._schema import check_level
 from loaders.level_json._shapes import make_shape
 from loaders.level_json._syntax import children, find, parse

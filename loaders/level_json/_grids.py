@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from loaders._limits import MAX_PIXELS
+from loaders._packing import pack, unpack
 from loaders._tile_grid import MAX_GRID_CELLS, MAX_TILES, Piece, TileGrid, cell_type
-from loaders.level_json._packing import pack, unpack
 from loaders.level_json._shapes import check_shape, make_shape, shape_to_data
 from loaders.level_json._values import (
     BadValueError,

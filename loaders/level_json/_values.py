@@ -6,14 +6,11 @@ from collections.abc import Collection
 from typing import Any, TypeAlias
 
 from loaders._errors import quoted, suggest
+from loaders._json import MAX_DEPTH, TOO_DEEP, TOO_LONG
 from loaders._limits import is_integer
 
 # The keys and indices that lead from the top of a file to a value.
 Steps: TypeAlias = tuple[str | int, ...]
-
-MAX_DEPTH = 64
-TOO_DEEP = f"lists and objects are nested more than {MAX_DEPTH} deep"
-TOO_LONG = "an integer must fit in 64 bits"
 
 
 class BadValueError(Exception):

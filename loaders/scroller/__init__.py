@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-from loaders._campaign import Campaign
 from loaders.scroller._document import ScrollerDocument
 from loaders.scroller._parts import (
     Asset,
@@ -32,7 +31,6 @@ __all__ = [
     "Asset",
     "AudioData",
     "CameraStop",
-    "Campaign",
     "Character",
     "Checkpoint",
     "CinematicData",

@@ -7,8 +7,8 @@ from typing import Any
 
 from loaders._errors import Problem
 from loaders._level import Entity, Level
+from loaders._overlaps import start_overlaps
 from loaders._shapes import Box
-from loaders.level_json._overlaps import start_overlaps
 from loaders.scroller._assets import assets_of, missing_files, relative_path
 from loaders.scroller._grammar import TILE_SETS
 from loaders.scroller._names import character_name, characters_of

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from loaders._errors import LevelError, quoted
 from loaders._limits import MAX_PIXELS
-from loaders.level_json._packing import COMPRESSIONS, unpack
+from loaders._packing import COMPRESSIONS, unpack
 from loaders.tiled._limits import Budget
 from loaders.tiled._objects import MAX_GID
 from loaders.tiled._record import Record

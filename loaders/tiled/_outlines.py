@@ -4,9 +4,9 @@ import math
 from collections.abc import Callable
 from typing import NamedTuple
 
+from loaders._trigonometry import cos_sin
 from loaders.tiled._figures import Figure, Vector
 from loaders.tiled._numbering import FLIP_X, FLIP_Y, SWAP_AXES, UsedTile
-from loaders.tiled._trigonometry import cos_sin
 
 # The sides in a quarter of a round shape: one for each four pixels of radius, within these.
 _FEWEST_SIDES, _MOST_SIDES = 2, 8

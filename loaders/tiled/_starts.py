@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from loaders._errors import Problem
 from loaders._level import Entity
+from loaders._overlaps import MAX_REPORTS, Solids
 from loaders._shapes import Box, Point
-from loaders.level_json._overlaps import MAX_REPORTS, Solids
 from loaders.tiled._map import TiledMap
 from loaders.tiled._vocabulary import HERO_WORDS, words_of
 

@@ -1,16 +1,18 @@
 """Tiled's XML, rearranged into the records that its JSON would give."""
 
+import re
 from typing import TYPE_CHECKING, Any
 
 from loaders._errors import LevelError, Location
 from loaders._limits import check_limit
+from loaders._xml import parse_elements
 from loaders.tiled._limits import MAX_DEPTH, MAX_ELEMENTS
 from loaders.tiled._record import Record, make_record
-from loaders.tiled._xml import parse_elements
 
 if TYPE_CHECKING:
     from lxml.etree import _Element
 
+_SPACE_BEFORE_DECLARATION = re.compile(r"\A(\s++)(<\?xml[^>]*+>)")
 _LAYER_TAGS = ("layer", "objectgroup", "imagelayer", "group")
 # By the tags of the parent and the child. Tiled asks readers to pass over what they do not know.
 _LIST_KEYS = {
@@ -33,7 +35,7 @@ _SINGLE_CHILDREN = {
 def parse_xml(text: str, file: str) -> Record:
     """Parse a map, a tileset or a template."""
     check_limit(text.count("<"), MAX_ELEMENTS, "XML tags", Location(file))
-    root = parse_elements(text, file)
+    root = parse_elements(_SPACE_BEFORE_DECLARATION.sub(r"\2\1", text), file)
     record = _record(root, file, 0)
     record["type"] = root.tag
     return record

@@ -10,7 +10,8 @@ import ecs
 import loaders
 from ecs import Collider, EventKind, Outcome, Position
 from ecs.games.scroller import Boss, Camera, Controls, Enemy, Fighter, Phase, Progress
-from loaders.scroller import Campaign, CinematicData, Receivers, ScrollerDocument
+from loaders import Campaign
+from loaders.scroller import CinematicData, Receivers, ScrollerDocument
 
 HARBOUR_DIGEST = "9aa95cc12debd5f612b323d1748bf24a"
 

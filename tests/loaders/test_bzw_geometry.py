@@ -6,8 +6,8 @@ import pytest
 
 import loaders
 from loaders import Box
+from loaders._trigonometry import cos_sin
 from loaders.bzw import WorldDocument
-from loaders.bzw._matrix import cos_sin
 from loaders.level_json import LevelDocument
 from tests.loaders.bzw_samples import (
     big_map,

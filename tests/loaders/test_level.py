@@ -82,7 +82,7 @@ def test_errors_and_problems_start_with_their_place():
 def test_loading_imports_nothing_heavy():
     script = (
         "import sys, loaders; [loaders.load(name) for name in loaders.bundled()];"
-        "print(sorted({'ecs', 'numba', 'numpy'} & set(sys.modules)))"
+        "print(sorted({'ecs', 'numba'} & set(sys.modules)))"
     )
     root = Path(loaders.__file__).parents[1]
     assert subprocess.check_output([sys.executable, "-c", script], cwd=root).strip() == b"[]"

@@ -2,6 +2,9 @@ import codecs
 import os
 import shutil
 import stat
+import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 
@@ -23,14 +26,46 @@ def test_bundled_levels_load_without_warnings():
     levels = {name: loaders.load(name) for name in loaders.bundled()}
     games = {name: level.game for name, level in levels.items()}
     assert games == {
+        "arena": "tanks",
         "cellar": "layered",
+        "courtyard": "topdown",
         "fortress": "breakout",
+        "harbour": "scroller",
+        "hills": "platformer",
         "pinball": "sandbox",
         "wall": "breakout",
     }
     assert levels["fortress"].kinds()["brick"] == 108
     for level in [*levels.values(), loaders.load("cellar", role="ghost")]:
         assert level.warnings == ()
+
+
+@pytest.mark.parametrize(
+    ("name", "needed"),
+    [
+        ("wall", {"brd"}),
+        ("arena", {"bzw"}),
+        ("pinball", {"level_json"}),
+        ("courtyard", {"tiled"}),
+        ("harbour", {"scroller", "lxml"}),
+    ],
+)
+def test_a_level_imports_only_its_own_format(name, needed):
+    script = f"import sys, loaders; loaders.load({name!r}); print(*sys.modules)"
+    root = Path(loaders.__file__).parents[1]
+    modules = subprocess.check_output([sys.executable, "-c", script], cwd=root, text=True).split()
+    costly = {"brd", "bzw", "layered", "level_json", "scroller", "tiled", "lxml", "zstd"}
+    assert {module.rpartition(".")[2] for module in modules} & costly == needed
+
+
+def test_formats_are_attributes_of_the_package():
+    script = (
+        "import loaders; assert 'tiled' in dir(loaders) and not hasattr(loaders, 'tiles');"
+        "loaders.bzw.WorldDocument; from loaders import *; scroller.SCHEMA"
+    )
+    subprocess.run(
+        [sys.executable, "-c", script], cwd=Path(loaders.__file__).parents[1], check=True
+    )
 
 
 def test_an_existing_path_wins_over_a_bundled_name(tmp_path, monkeypatch):

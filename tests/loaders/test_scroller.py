@@ -3,8 +3,6 @@ import copy
 import os
 import random
 import shutil
-import subprocess
-import sys
 
 import pytest
 from lxml import etree
@@ -408,8 +406,3 @@ def test_the_bundled_level_is_valid_and_has_its_assets(tmp_path):
     level = document.to_level()
     assert (level.kinds()["section"], level.warnings) == (3, ())
     assert len(loaders.load(shutil.copy(document.path, tmp_path)).warnings) == 13
-
-
-def test_other_formats_do_not_import_lxml():
-    program = "import sys, loaders; loaders.load('wall'); sys.exit('lxml' in sys.modules)"
-    subprocess.run([sys.executable, "-c", program], check=True, timeout=60)

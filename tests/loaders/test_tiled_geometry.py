@@ -9,7 +9,6 @@ import pytest
 from loaders import Box, Polygon
 from loaders._shapes import turn
 from loaders.tiled import TmxDocument
-from loaders.tiled._trigonometry import cos_sin
 
 FLIP_X, FLIP_Y, SWAP = 1 << 31, 1 << 30, 1 << 29
 CORNER = '<object x="0" y="2" width="4" height="6"/>'
@@ -192,16 +191,3 @@ def test_a_room_drawn_as_one_polygon_stays_hollow():
     outer = [(0, 0), (90, 0), (90, 90), (0, 90), (0, 0)]
     inner = [(10, 10), (10, 80), (80, 80), (80, 10), (10, 10)]
     assert sum(map(double_area, rings(polygon(outer + inner)))) == 2 * (90 * 90 - 70 * 70)
-
-
-def test_cosine_and_sine():
-    assert [cos_sin(degrees) for degrees in (0, 90, -180, 630)] == [
-        (1, 0),
-        (0, 1),
-        (-1, 0),
-        (0, -1),
-    ]
-    for degrees in range(-7205, 7205, 13):
-        radians = math.radians(degrees / 10)
-        expected = math.cos(radians), math.sin(radians)
-        assert cos_sin(degrees / 10) == pytest.approx(expected, abs=1e-14)

@@ -3,7 +3,7 @@ import os
 import pytest
 
 import loaders
-from loaders.scroller import Campaign
+from loaders import Campaign
 
 LEVELS = ["harbour", "wall", "cellar"]
 

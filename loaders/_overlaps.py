@@ -7,9 +7,9 @@ from operator import itemgetter, or_
 from typing import NamedTuple
 
 from loaders._errors import Problem, quoted
+from loaders._intersections import overlaps
 from loaders._level import Entity
 from loaders._shapes import Box
-from loaders.level_json._intersections import overlaps
 
 MAX_REPORTS = 10
 _LEAF_SIZE = 8
