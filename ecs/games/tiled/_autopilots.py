@@ -32,13 +32,31 @@ def _sign(number: int) -> int:
     return int(number > 0) - int(number < 0)
 
 
-@ecs.on_act(Player, Controls)
-def seek(world: SystemWorld, body: int) -> None:
-    if world.randint(1, _TICKS_BETWEEN_WHIMS) > 1:
-        return
+def _whim(world: SystemWorld, body: int) -> Controls:
+    """Head for the first coin or else the goal, or go any way at all to get round what blocks."""
     target = world.first(Coin) or world.first(Goal)
     if target and world.randint(0, 1):
         (x, y), (target_x, target_y) = world.center(body), world.center(target)
-        world.set(body, Controls(_sign(target_x - x), _sign(target_y - y)))
-    else:
-        world.set(body, Controls(world.randint(-1, 1), world.randint(-1, 1)))
+        return Controls(_sign(target_x - x), _sign(target_y - y))
+    return Controls(world.randint(-1, 1), world.randint(-1, 1))
+
+
+def _is_safe(world: SystemWorld, body: int, controls: Controls) -> bool:
+    """Is there no hazard within the next act's walk?"""
+    x, y, width, height = world.bounds(body)
+    reach = world.get(body, Player).speed // 100 + 1
+    left, right = reach * (controls.x < 0), reach * (controls.x > 0)
+    up, down = reach * (controls.y < 0), reach * (controls.y > 0)
+    danger = False
+    for other in world.in_box(x - left, y - up, width + left + right, height + up + down):
+        danger |= world.has(other, Hazard)
+    return not danger
+
+
+@ecs.on_act(Player, Controls)
+def seek(world: SystemWorld, body: int) -> None:
+    controls = world.get(body, Controls)
+    is_idle = controls.x == 0 and controls.y == 0
+    if is_idle or world.randint(1, _TICKS_BETWEEN_WHIMS) == 1:
+        controls = _whim(world, body)
+    world.set(body, controls if _is_safe(world, body, controls) else Controls(0, 0))

@@ -5,29 +5,32 @@ from ecs import Collider, Position, SystemWorld, Velocity
 from ecs.games.tiled._components import Controls, Player
 
 
-def _drop_through(world: SystemWorld, body: int) -> None:
-    """Sink a pixel into a one-way platform, which then no longer blocks."""
+def _can_drop_through(world: SystemWorld, body: int) -> bool:
+    """Does the body stand on one-way solids, and on nothing else?"""
     x, y, width, height = world.bounds(body)
     for other in world.in_box(x, y + 1, width, height):
         collider = world.get(other, Collider)
         if other != body and not (collider.one_way or collider.sensor):
-            return
-    world.set(body, Position(x, y + 1))
+            return False
+    return world.grounded(body)
 
 
 @ecs.on_act(Player, Controls)
 def run_and_jump(world: SystemWorld, body: int) -> None:
     player, controls = world.get(body, Player), world.get(body, Controls)
-    fall = world.get(body, Velocity).y
+    position, fall = world.get(body, Position), world.get(body, Velocity).y
     footing = player.climbing or (fall >= 0 and world.grounded(body))
     climbing = player.ladders > 0 and not controls.jump and (player.climbing or controls.y != 0)
-    if footing and controls.y > 0:
-        _drop_through(world, body)
-    if footing and controls.jump:
+    if footing and controls.y > 0 and _can_drop_through(world, body):
+        # A solid does not block what is already a pixel inside it.
+        world.set(body, Position(position.x, position.y + 1))
+    elif footing and controls.jump:
+        # This clears the remainder, which would make some jumps a pixel lower than others.
+        world.set(body, position)
         fall = -player.jump
-    elif climbing:
+    if climbing:
         # The next act adds the gravity back.
-        fall = controls.y * player.speed - player.gravity
+        fall = max(controls.y * player.speed - player.gravity, -ecs.MAX_SPEED)
     world.set(body, player.replace(climbing=climbing), Velocity(controls.x * player.speed, fall))
 
 

@@ -5,29 +5,37 @@ from ecs import Contact, Outcome, Position, SystemWorld, Velocity
 from ecs.games.tiled._components import Abyss, Coin, Crate, Goal, Hazard, Ladder, Platform, Player
 
 
-def _kept_within(place: int, velocity: int, low: int, high: int) -> int:
-    return (
-        -velocity
-        if (velocity < 0 and place <= low) or (velocity > 0 and place >= high)
-        else velocity
-    )
+def _room_ahead(place: int, velocity: int, low: int, high: int) -> int:
+    return high - place if velocity > 0 else place - low
 
 
 @ecs.on_act(Platform, Velocity)
 def _turn_at_the_ends(world: SystemWorld, platform: int) -> None:
     left, top, right, bottom = world.get(platform, Platform)
-    (x, y), velocity = world.get(platform, Position), world.get(platform, Velocity)
-    turned = Velocity(
-        _kept_within(x, velocity.x, left, right), _kept_within(y, velocity.y, top, bottom)
-    )
-    world.set(platform, turned)
+    position, (x, y) = world.get(platform, Position), world.get(platform, Velocity)
+    across = _room_ahead(position.x, x, left, right)
+    down = _room_ahead(position.y, y, top, bottom)
+    # Both axes turn together, or a diagonal path would drift. The faster one says when, since the
+    # slower one reaches its last pixel early.
+    if (across if abs(x) >= abs(y) else down) <= 0:
+        world.set(platform, Velocity(-x, -y))
+
+
+def _turn_away(world: SystemWorld, platform: int, contact: Contact) -> None:
+    x, y = world.get(platform, Velocity)
+    if x * contact.normal_x + y * contact.normal_y < 0:
+        world.set(platform, Velocity(-x, -y))
 
 
 @ecs.on_hit(Platform, Velocity)
 def _turn_at_a_wall(world: SystemWorld, platform: int, hit: Contact) -> None:
-    x, y = world.get(platform, Velocity)
-    if not world.has(hit.other, Velocity) and x * hit.normal_x + y * hit.normal_y < 0:
-        world.set(platform, Velocity(-x, -y))
+    if not world.has(hit.other, Velocity):
+        _turn_away(world, platform, hit)
+
+
+@ecs.on_crush(Platform, Velocity)
+def _turn_at_a_jam(world: SystemWorld, platform: int, crush: Contact) -> None:
+    _turn_away(world, platform, crush)
 
 
 @ecs.on_act(Crate)
@@ -81,4 +89,13 @@ def _be_crushed(world: SystemWorld, body: int, contact: Contact) -> None:
     world.finish(Outcome.LOST)
 
 
-RULES = (_turn_at_the_ends, _turn_at_a_wall, _brake, _give_way, _touch, _let_go, _be_crushed)
+RULES = (
+    _turn_at_the_ends,
+    _turn_at_a_wall,
+    _turn_at_a_jam,
+    _brake,
+    _give_way,
+    _touch,
+    _let_go,
+    _be_crushed,
+)
