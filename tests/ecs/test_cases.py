@@ -6,6 +6,7 @@ Boxes are (x, y, width, height); velocities are centi-pixels per act.
 import pytest
 
 import ecs
+from loaders import Box, Piece, TileGrid
 from tests import twin
 from tests.twin import (
     MAX_COORDINATE,
@@ -53,6 +54,18 @@ def track(stage, entity, ticks):
         stage.run()
         positions.append(stage.position(entity))
     return positions
+
+
+def add_tiles(stage, corners, size=(16, 16), **options):
+    """Spawn one tile grid with a solid cell at each of these corners, in the stage's form."""
+    width, height = stage.form.turn(*size)
+    places = {stage.form.corner(x, y, *size) for x, y in corners}
+    xs, ys = zip(*places, strict=True)
+    columns, rows = range(min(xs), max(xs) + 1, width), range(min(ys), max(ys) + 1, height)
+    cells = [[int((x, y) in places) for x in columns] for y in rows]
+    grid = TileGrid(cells, width, height, [[], [Piece(0, 0, Box(width, height))]])
+    collider = Collider(grid.width, grid.height, shape=grid, **options)
+    return stage.world.spawn(Position(min(xs), min(ys)), collider)
 
 
 class TestActing:
@@ -525,6 +538,60 @@ class TestRays:
     def test_an_exact_corner_counts_as_the_x_face(self, stage):
         block = stage.add((10, 10, 4, 4))
         assert stage.raycast((0, 0), (20, 20)) == (block, 10, 10, -1, 0, 14)
+
+
+class TestTileGrids:
+    """Scenes from above, with their static solids as the cells of one grid."""
+
+    FLOOR = tuple((16 * column, 32) for column in range(10))
+
+    def test_a_seam_reverses_a_ball_once(self, stage):
+        bricks = add_tiles(stage, [(0, 0), (20, 0)], (20, 10))
+        ball = stage.add((18, 10, 4, 4), (0, -100), BOUNCE)
+        assert stage.run(5) == [(HIT, ball, bricks)]
+        assert stage.velocity(ball) == (0, 100)
+
+    def test_a_thin_wall_stops_a_fast_box(self, stage):
+        box = stage.add((0, 0, 2, 2), (5000, 0), STOP)
+        wall = add_tiles(stage, [(20, -10), (30, -10)], (1, 30))
+        stage.run(3)
+        assert stage.rows == [(1, HIT, box, wall, 18, 0, -1, 0)]
+
+    def test_floor_seams_do_not_catch_a_slider(self, stage):
+        add_tiles(stage, self.FLOOR)
+        slider = stage.add((0, 16, 12, 16), (150, 0), gravity=50)
+        stage.run(80)
+        assert {(row.normal_x, row.normal_y) for row in stage.rows} == {(0, -1)}
+        assert stage.position(slider) == (120, 16)
+
+    @upright
+    def test_a_slider_stays_grounded_over_floor_seams(self, stage):
+        add_tiles(stage, self.FLOOR)
+        slider = stage.add((0, 16, 12, 16), (150, 0), gravity=50)
+        for _ in range(80):
+            stage.run()
+            assert stage.world.grounded(slider)
+
+    def test_a_diagonal_crack_is_closed(self, stage):
+        tiles = add_tiles(stage, [(16, 0), (0, 16)])
+        assert stage.raycast((8, 8), (24, 24))[:3] == (tiles, 16, 16)
+
+    def test_the_nearer_wall_is_hit(self, stage):
+        walls = add_tiles(stage, [(10, -5), (30, -5)], (4, 10))
+        assert stage.raycast((0, 0), (100, 0)) == (walls, 10, 0, -1, 0, 10)
+
+    @upright
+    def test_a_short_jump_under_a_one_way_falls_back_without_a_hit(self, stage):
+        add_tiles(stage, [(0, 0), (16, 0)], one_way=True)
+        jumper = stage.add((8, 4, 12, 16), (0, -400), gravity=50)
+        assert stage.run(20) == []
+        assert stage.position(jumper)[1] > 16
+
+    def test_nobody_is_crushed_into_the_floor(self, stage):
+        add_tiles(stage, self.FLOOR)
+        body, press = stage.add((10, 16, 12, 16), AT_REST), stage.add((0, 6, 32, 8), (0, 400), PUSH)
+        assert stage.run(20).count((CRUSH, press, body)) == 1
+        assert (stage.position(press), stage.position(body)) == ((0, 8), (10, 16))
 
 
 class TestSlots:
