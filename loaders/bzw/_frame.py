@@ -13,7 +13,6 @@ from loaders.bzw._matrix import (
     Matrix,
     Spot,
     Vector,
-    cos_sin,
     length,
     moved,
     turned,
