@@ -64,7 +64,22 @@ class Entities:
         x, y = whole_pixels(*layer.setting.offset, layer.location)
         self.made.append(Entity("scenery", x, y, None, facts | {"solid": False}, layer.location))
 
-    def add_object(self, thing: MapObject, used: UsedTile | None, layer: Layer) -> None:
+    def add_objects(self, layer: Layer) -> None:
+        self._foresee_copies(layer)
+        for thing, used in layer.objects:
+            self._add_object(thing, used, layer)
+
+    def _foresee_copies(self, layer: Layer) -> None:
+        """Refuse a layer that uses large tiles too often, before any of them is placed."""
+        corners = values = 0
+        for thing, used in layer.objects:
+            if used:
+                corners += _corners_of(used)
+                values += len(used.tile.label.properties)
+                self.map.budget.points.foresee(corners, thing.location)
+                self.map.budget.properties.foresee(values, thing.location)
+
+    def _add_object(self, thing: MapObject, used: UsedTile | None, layer: Layer) -> None:
         label, location = thing.label.over(used.tile.label) if used else thing.label, thing.location
         role, verdict, outlines = self._footprint(thing, used, layer)
         outlines = [(kind, outline.placed(layer.setting.offset)) for kind, outline in outlines]
@@ -125,8 +140,7 @@ class Entities:
             is_caption = thing.text is not None and not verdict.chosen
             role = "scenery" if is_caption else verdict.role or "scenery"
             return Footprint(role, verdict, [(role, outline_of(figure))])
-        corners = sum(len(shape.figure.points) + 4 for shape in used.tile.shapes)
-        self.map.budget.points.spend(corners, thing.location)
+        self.map.budget.points.spend(_corners_of(used), thing.location)
         footprint = tile_footprint(used.tile, [thing.label], layer, self.roles)
         # Old files leave out the size of a tile object.
         size = figure.width or used.tile.width, figure.height or used.tile.height
@@ -151,6 +165,10 @@ class Entities:
         properties = _merged(label.properties for label in reversed(layer.setting.labels))
         self.map.budget.properties.spend(len(properties), location)
         return platform_motion(box, properties | facts.get("properties", {}), self.map, location)
+
+
+def _corners_of(used: UsedTile) -> int:
+    return sum(len(shape.figure.points) + 4 for shape in used.tile.shapes)
 
 
 def _merged(mappings: Iterable[dict[str, Any]]) -> dict[str, Any]:

@@ -27,8 +27,7 @@ def build_level(tiled_map: TiledMap, options: Options) -> Level:
             add_tile_layer(entities, layer)
         if layer.image:
             entities.add_image(layer)
-        for thing, used in layer.objects:
-            entities.add_object(thing, used, layer)
+        entities.add_objects(layer)
     made = entities.made
     warnings += _lack_of_solids(made, tiled_map)
     warnings += choose_player(made, entities.starts, options.player_position, tiled_map)

@@ -4,9 +4,9 @@ import re
 from typing import TYPE_CHECKING, Any
 
 from loaders._errors import LevelError, Location
-from loaders._limits import check_limit
+from loaders._limits import MAX_ENTITIES, check_limit
 from loaders._xml import parse_elements
-from loaders.tiled._limits import MAX_DEPTH, MAX_ELEMENTS
+from loaders.tiled._limits import MAX_CHUNKS, MAX_DEPTH, MAX_ELEMENTS
 from loaders.tiled._record import Record, make_record
 
 if TYPE_CHECKING:
@@ -36,9 +36,16 @@ def parse_xml(text: str, file: str) -> Record:
     """Parse a map, a tileset or a template."""
     check_limit(text.count("<"), MAX_ELEMENTS, "XML tags", Location(file))
     root = parse_elements(_SPACE_BEFORE_DECLARATION.sub(r"\2\1", text), file)
+    _refuse_crowds(root, file)
     record = _record(root, file, 0)
     record["type"] = root.tag
     return record
+
+
+def _refuse_crowds(root: "_Element", file: str) -> None:
+    """Count what the map's budget will count again: making the records first takes seconds."""
+    for tag, limit in (("chunk", MAX_CHUNKS), ("object", MAX_ENTITIES)):
+        check_limit(sum(1 for _ in root.iter(tag)), limit, f"{tag}s", Location(file))
 
 
 def _record(element: "_Element", file: str, depth: int) -> Record:

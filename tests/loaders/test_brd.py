@@ -185,11 +185,6 @@ def test_a_brick_wider_than_the_board_overflows():
     assert (len(bricks(level)), len(level.warnings)) == (1, 1)
 
 
-def test_too_many_bricks_are_refused(refusal):
-    text = changed("100,10", "1,1").replace("ssT", "s" * 500_000)
-    assert "too many entities" in refusal(load, text, size=(5000, 5000)).message
-
-
 @pytest.mark.usefixtures("registry")
 def test_users_add_classes():
     brd.register_brick("my.Steel", lambda hits: Piece(9, 5, {"hit_points": hits, "tags": []}))

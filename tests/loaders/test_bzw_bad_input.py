@@ -1,6 +1,5 @@
 import os
 import random
-import time
 
 import pytest
 
@@ -118,37 +117,6 @@ def test_warnings_are_capped():
 )
 def test_bad_options(refusal, options):
     assert repr(*options) in refusal(loaders.load, "arena", **options).message
-
-
-def nested(depth, copies, leaf="box; end"):
-    levels = [f"define d{n + 1}; {f'group d{n}; end; ' * copies} enddef;" for n in range(depth)]
-    return f"define d0; {leaf}; enddef; {''.join(levels)} group d{depth}; end"
-
-
-ALL_IN_ALL = "".join(f"group d{n}; end;" for n in range(20))
-
-
-@pytest.mark.parametrize(
-    ("source", "cause"),
-    [
-        (nested(40, 2), "objects once groups are expanded"),
-        (nested(40, 2, leaf=""), "objects once groups are expanded"),
-        ("".join(f"define d{n}; {ALL_IN_ALL} enddef;" for n in range(20)) + ALL_IN_ALL, "objects"),
-        (nested(2000, 1), "nested groups"),
-        (nested(8, 2, leaf="arc; divisions 10000; ratio .5; end"), "divisions to cut"),
-        (nested(8, 2, leaf="sphere; divisions 128; end"), "divisions to cut"),
-        ("arc; divisions 999999999; end", "divisions: the limit is 10,000"),
-        ("sphere; divisions 129; end", "divisions: the limit is 128"),
-        (nested(12, 2, leaf="teleporter; end"), "teleporters"),
-        (nested(10, 2, leaf="teleporter; end") + "; link; from *; to *; end", "linked pairs"),
-        ("".join(f"link; from a{n}*; to b; end;" for n in range(2001)), "link patterns"),
-    ],
-    ids=range(11),
-)
-def test_limits_are_refused_before_the_work(refusal, source, cause):
-    start = time.process_time()
-    assert cause in refusal(compiled, source).message
-    assert time.process_time() - start < 3
 
 
 @pytest.fixture

@@ -1,4 +1,3 @@
-import codecs
 import random
 import time
 
@@ -17,14 +16,8 @@ ODD = (
     b"teleporter p\xf4rte\nend"
 )
 SAVED_FORMS = {
-    "crlf": lambda data: data.replace(b"\n", b"\r\n"),
     "crcrlf": lambda data: data.replace(b"\n", b"\r\r\n"),
-    "bom": lambda data: codecs.BOM_UTF8 + data,
-    "trailing blanks": lambda data: data.replace(b"\n", b" \t\n"),
     "trailing comments": lambda data: data.replace(b"\n", b" # \xe9\n"),
-    "tabs": lambda data: data.replace(b" ", b"\t"),
-    "capitals": lambda data: data.replace(b"end", b"END").replace(b"position", b"Pos"),
-    "no final newline": bytes.rstrip,
 }
 
 

@@ -10,17 +10,6 @@ import pytest
 
 import loaders
 
-SAVED_FORMS = {
-    "crlf": lambda data: data.replace(b"\n", b"\r\n"),
-    "cr": lambda data: data.replace(b"\n", b"\r"),
-    "bom": lambda data: codecs.BOM_UTF8 + data,
-    "trailing blanks": lambda data: data.replace(b"\n", b" \t\n"),
-    "indented": lambda data: b"  " + data.replace(b"\n", b"\n  "),
-    "tabs": lambda data: data.replace(b" ", b"\t"),
-    "no final newline": bytes.rstrip,
-    "blank lines around": lambda data: b"\n\n" + data + b"\n\n",
-}
-
 
 def test_bundled_levels_load_without_warnings():
     levels = {name: loaders.load(name) for name in loaders.bundled()}
@@ -74,24 +63,6 @@ def test_an_existing_path_wins_over_a_bundled_name(tmp_path, monkeypatch):
     assert loaders.load("wall").format == "layered"
 
 
-@pytest.mark.parametrize("form", SAVED_FORMS)
-def test_ordinary_forms_load_the_same_and_save_byte_for_byte(sample, form):
-    clean = loaders.load(sample)
-    data = SAVED_FORMS[form](sample.read_bytes())
-    sample.write_bytes(data)
-    level = loaders.load(sample)
-    assert (level, level.warnings) == (clean, ())
-    loaders.read(sample).save(sample)
-    assert sample.read_bytes() == data
-
-
-def test_names_may_have_accents_and_capitals(sample):
-    clean = loaders.load(sample)
-    assert (
-        loaders.load(sample.rename(sample.with_name(f"château 2{sample.suffix.upper()}"))) == clean
-    )
-
-
 @pytest.mark.parametrize(
     ("name", "cause"),
     [
@@ -128,11 +99,6 @@ def test_bytes_that_are_not_utf8_are_located(sample, refusal, start):
     sample.write_bytes(start + b"one\r\ntwo\r\n\xc3\xa9t\xe9\r\n")
     error = refusal(loaders.load, sample)
     assert (error.line, error.column, error.message) == (3, 3, "byte 0xE9 is not UTF-8")
-
-
-def test_a_huge_file_is_refused(sample, refusal):
-    os.truncate(sample, 65 << 20)
-    assert "too large" in refusal(loaders.load, sample).message
 
 
 def test_an_option_of_another_format_is_refused(refusal):

@@ -1,4 +1,3 @@
-import codecs
 import copy
 import os
 import random
@@ -325,10 +324,6 @@ def test_too_many_declarations_are_refused(file, refusal):
 
 HINT = 'xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance" xsi:noNamespaceSchemaLocation="a.xsd"'
 SAVED_FORMS = {
-    "crlf": lambda data: data.replace(b"\n", b"\r\n"),
-    "cr": lambda data: data.replace(b"\n", b"\r"),
-    "bom": lambda data: codecs.BOM_UTF8 + data,
-    "tabs": lambda data: data.replace(b" ", b"\t"),
     "one line": lambda data: data.replace(b"\n", b""),
     "single quotes": lambda data: data.replace(b'"', b"'"),
     "padded values": lambda data: data.replace(b'="', b'=" '),

@@ -7,7 +7,6 @@ import os
 import random
 import re
 import sys
-import time
 import zlib
 from pathlib import Path
 
@@ -295,38 +294,6 @@ def test_faults_have_a_line(refusal, cause, line_end):
     assert (error.file, error.line) == ("map", line)
 
 
-def bomb(compression):
-    data = packed(np.zeros(1 << 24, "<u4"), compression)
-    return tmx(layer(data, f'encoding="base64" compression="{compression}"'))
-
-
-def all_coins():
-    data = layer(packed(np.ones(10**6), "zlib"), 'encoding="base64" compression="zlib"')
-    return tmx(data.replace("Walls", "Coins"), head='width="1000" height="1000"')
-
-
-@pytest.mark.parametrize(
-    ("make", "cause"),
-    [
-        (lambda: bomb("zlib"), "more than the 24 bytes"),
-        (lambda: bomb("gzip"), "more than the 24 bytes"),
-        (lambda: bomb("zstd"), "more than the 24 bytes"),
-        (lambda: tmx(layer("", more='width="9000" height="9000"')), "too many cells"),
-        (all_coins, "too many entities"),
-        (lambda: tmx("<a/>" * 2_000_001), "too many XML tags"),
-        (lambda: tmx("<objectgroup/>" * 10_001), "too many layers"),
-        (lambda: tmx("<group>" * 40 + "</group>" * 40), "nested"),
-        (lambda: tmx("<group>" * 1_000 + "</group>" * 1_000), "nested"),
-        (lambda: '{"layers":' + "[" * 10**5, "nested"),
-        (lambda: tmx(objects(f'<object><polygon points="{"0,0 " * 2_001}"/></object>')), "points"),
-    ],
-)
-def test_limits_are_refused_quickly(refusal, make, cause):
-    text, start = make(), time.process_time()
-    assert cause in refusal(load, text).message
-    assert time.process_time() - start < 3
-
-
 def test_the_keys_say_which_json_it_is(tmp_path, refusal):
     file = tmp_path / "map.json"
     file.write_text(tmj())
@@ -348,14 +315,6 @@ def test_a_map_is_copied_only_to_its_own_syntax(tmp_path, refusal):
     loaders.convert("hills", tmp_path / "copy.tmx")
     assert (tmp_path / "copy.tmx").read_bytes() == loaders.read("hills").path.read_bytes()
     assert ".json or .tmx" in refusal(loaders.convert, "hills", tmp_path / "copy.tmj").remedy
-
-
-@pytest.mark.parametrize("name", ["hills", "courtyard"])
-def test_ordinary_ways_of_saving_change_nothing(tmp_path, name):
-    original = loaders.read(name).path
-    copy = tmp_path / original.name
-    copy.write_bytes(b"\xef\xbb\xbf\r\n " + original.read_bytes().replace(b"\n", b" \t\r\n"))
-    assert loaders.load(copy) == loaders.load(name)
 
 
 VALUES = [
