@@ -5,9 +5,28 @@ from typing import Any
 
 import click
 
+import ecs
 from ecs.cli._common import show
-from ecs.cli._options import format_options, game_options, json_option, open_world
+from ecs.cli._options import format_options, game_options, given, json_option, open_world
 from ecs.cli._timing import Stopwatch, compile_ahead
+
+
+def recorded(
+    world: ecs.World, path: str | None, options: dict[str, Any], keyframe_ticks: int | None = None
+) -> contextlib.AbstractContextManager[ecs.World]:
+    """Stand a recorder in for a world that `open_world` made of these options, given a path."""
+    if path is None:
+        return contextlib.nullcontext(world)
+    from ecs.replay import Recorder
+
+    return Recorder(
+        world,
+        path,
+        game=options["game"],
+        seed=options["seed"],
+        settings=options["settings"] | given({"tanks": options["tanks"]}),
+        keyframe_ticks=keyframe_ticks,
+    )
 
 
 @click.command()
@@ -20,15 +39,34 @@ from ecs.cli._timing import Stopwatch, compile_ahead
     show_default=True,
     help="Stop here if the game has not ended.",
 )
+@click.option("--record", metavar="FILE", help="Write a replay.")
+@click.option(
+    "--keyframe-ticks",
+    type=click.IntRange(1, 10**18),
+    metavar="N",
+    help="Ticks between its keyframes.  [default: more as the run goes on]",
+)
 @game_options
 @json_option
 @format_options
-def run(source: str, ticks: int, as_json: bool, **options: Any) -> None:
+def run(
+    source: str,
+    ticks: int,
+    record: str | None,
+    keyframe_ticks: int | None,
+    as_json: bool,
+    **options: Any,
+) -> None:
     """Run a level headless, under its game's autopilot."""
+    if keyframe_ticks and record is None:
+        raise click.UsageError("--keyframe-ticks is for --record")
     world = open_world(source, **options)
     compile_ahead(world)
-    with contextlib.closing(Stopwatch(ticks)) as watch:
-        watch.run(world, ticks)
+    with (
+        recorded(world, record, options, keyframe_ticks) as running,
+        contextlib.closing(Stopwatch(ticks)) as watch,
+    ):
+        watch.run(running, ticks)
     facts = {
         "outcome": world.outcome.name.lower(),
         "ticks": world.tick,
