@@ -46,7 +46,13 @@ def against_recording(first: Recording, second: Recording) -> Divergence | None:
     faults = filter(None, map(against_simulation, (first, second)))
     trusted = min([stop, *(fault.earliest - 1 for fault in faults)])
     found = _in_step(first, second, start, trusted) if start <= trusted else None
-    return found or _by_checks(first, second, max(start, trusted + 1))
+    return found or _by_checks(first, second, max(start, trusted + 1), stop)
+
+
+def _end_together(first: Recording, second: Recording) -> bool:
+    return (
+        first.last_tick == second.last_tick and first.history.complete and second.history.complete
+    )
 
 
 def _in_step(first: Recording, second: Recording, tick: int, stop: int) -> Divergence | None:
@@ -57,7 +63,7 @@ def _in_step(first: Recording, second: Recording, tick: int, stop: int) -> Diver
         for history, simulation in runs:
             simulation.play(history.before_inputs(tick), tick)
         # A run that ends here was given no inputs for a next tick, which is no divergence.
-        one_ends = (tick == first.last_tick) != (tick == second.last_tick)
+        one_ends = tick in (first.last_tick, second.last_tick) and not _end_together(first, second)
         if (found := difference(*worlds)) or one_ends:
             return found
         for history, simulation in runs:
@@ -71,12 +77,13 @@ def _in_step(first: Recording, second: Recording, tick: int, stop: int) -> Diver
 
 def _shared(first: Recording, second: Recording, kind: str) -> list[tuple[int, int, int]]:
     """Return each tick at which both have such a check, and its position in each."""
-    one, other = first.history.at_ends_of_ticks(kind), second.history.at_ends_of_ticks(kind)
+    closing = _end_together(first, second)
+    one, other = (each.history.checks_by_tick(kind, closing) for each in (first, second))
     return [(tick, position, other[tick]) for tick, position in one.items() if tick in other]
 
 
-def _by_checks(first: Recording, second: Recording, earliest: int) -> Divergence | None:
-    """Compare what the files themselves say, from a tick on."""
+def _by_checks(first: Recording, second: Recording, earliest: int, stop: int) -> Divergence | None:
+    """Compare what the files themselves say of those ticks."""
     for tick, one, other in _shared(first, second, DIGEST):
         digests = (
             first.history[one].text.decode("latin-1"),
@@ -87,6 +94,11 @@ def _by_checks(first: Recording, second: Recording, earliest: int) -> Divergence
             named = _by_keyframes(first, second, tick) or unnamed
             return replace(named, tick=tick, earliest=earliest)
         earliest = max(earliest, tick + 1)
+    if earliest <= stop:
+        raise ReplayError(
+            f"{first.path}: it cannot be compared with {second.path} from tick {earliest:,} on: "
+            "one of them does not verify, and they share no later digest"
+        )
     return None
 
 

@@ -87,12 +87,14 @@ def _is_well_formed(header: Header) -> bool:
 def decode_header(block: bytes, path: Path) -> tuple[Header, Level | None]:
     first_line, _, level_text = block.partition(b"\n")
     with decoding(path, "the header"):
-        header = Header(**parse_json(first_line))
+        fields = dict(parse_json(first_line))
+        # First, because a newer file's new keys are not what is wrong with it.
+        if (rules := fields.get("rules", 0)) > RULES_VERSION:
+            cause = f"the replay has rules version {rules}, and this release has {RULES_VERSION}"
+            raise ReplayError(f"{path}: {cause}; upgrade Centitick")
+        header = Header(**fields)
         if not _is_well_formed(header):
             raise ValueError("a value has the wrong type")
-    if header.rules > RULES_VERSION:
-        cause = f"the replay has rules version {header.rules}, and this release has {RULES_VERSION}"
-        raise ReplayError(f"{path}: {cause}; upgrade Centitick")
     with decoding(path, "the level"):
         return header, LevelDocument(level_text.decode(), path).to_level() if level_text else None
 

@@ -58,10 +58,14 @@ class History:
     def after_inputs(self, tick: int) -> int:
         return bisect.bisect_right(self.ticks, tick)
 
-    def at_ends_of_ticks(self, kind: str) -> dict[int, int]:
-        """Return the positions, by tick, of the checks that come before their tick's inputs."""
+    def checks_by_tick(self, kind: str, closing: bool) -> dict[int, int]:
+        """Return the positions of the checks before each tick's inputs, and of a closing one."""
         found = ((self.ticks[each], each) for each in self.checks if self._kinds[each] == kind)
-        return {tick: position for tick, position in found if position < self.before_inputs(tick)}
+        return {
+            tick: position
+            for tick, position in found
+            if position < self.before_inputs(tick) or (closing and tick == self.ticks[-1])
+        }
 
     def _positions_of(self, *kinds: str) -> list[int]:
         return [position for position, kind in enumerate(self._kinds) if kind in kinds]
