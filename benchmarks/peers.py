@@ -43,6 +43,10 @@ class Centitick:
     def __init__(self, world):
         self.world = world
         self.run = world.run
+        self.movers = world.query(ecs.Velocity).tolist()
+
+    def set_velocity(self, index, x, y):
+        self.world.set(self.movers[index], ecs.Velocity(round(100 * x), round(100 * y)))
 
     def state(self):
         movers = self.world.query(ecs.Velocity)
@@ -53,31 +57,50 @@ class Centitick:
         return corners + colliders / 2, velocities / 100
 
 
+def _gravity_of(world):
+    """In pixels a second squared. Where there is any, all bodies have it and none bounces."""
+    falling = world.first(ecs.Acceleration)
+    return world.get(falling, ecs.Acceleration).y / 100 / STEP_SECONDS**2 if falling else 0
+
+
 class Pymunk:
     """`cell` is the spatial hash's cell size in pixels; without it the index is a tree."""
 
-    def __init__(self, world, cell=None, discs=False):
+    def __init__(self, world, cell=None, discs=False, iterations=1, sleeps=False):
         boxes = list(bodies_of(world))
-        self.space = pymunk.Space()
-        self.space.iterations = 1
+        self.space, self.discs, self.movers = pymunk.Space(), discs, []
+        self.space.iterations = iterations
+        self.space.gravity = 0, _gravity_of(world)
+        if sleeps:
+            self.space.sleep_time_threshold = 0.5
         if cell:
             self.space.use_spatial_hash(cell, 10 * len(boxes))
-        self.movers = []
         for box in boxes:
-            if box.velocity is None:
-                body = pymunk.Body(body_type=pymunk.Body.STATIC)
-            else:
-                body = pymunk.Body(1, float("inf"))
-                body.velocity = tuple(part / STEP_SECONDS for part in box.velocity)
-                self.movers.append(body)
-            body.position = box.center
-            if discs and box.velocity:
-                shape = pymunk.Circle(body, box.size[0] / 2)
-            else:
-                shape = pymunk.Poly(body, box.corners)
-            shape.filter = pymunk.ShapeFilter(categories=box.layer, mask=box.mask)
-            shape.elasticity = 1
-            self.space.add(body, shape)
+            self.add(box)
+
+    def add(self, box):
+        if box.velocity is None:
+            body = pymunk.Body(body_type=pymunk.Body.STATIC)
+        else:
+            body = pymunk.Body(1, float("inf"))
+            self.movers.append(body)
+            self.set_velocity(-1, *box.velocity)
+        body.position = box.center
+        if self.discs and box.velocity:
+            shape = pymunk.Circle(body, box.size[0] / 2)
+        else:
+            shape = pymunk.Poly(body, box.corners)
+        shape.filter = pymunk.ShapeFilter(categories=box.layer, mask=box.mask)
+        shape.elasticity = not self.space.gravity.y
+        self.space.add(body, shape)
+
+    def remove_oldest(self, count):
+        for body in self.movers[:count]:
+            self.space.remove(body, *body.shapes)
+        del self.movers[:count]
+
+    def set_velocity(self, index, x, y):
+        self.movers[index].velocity = x / STEP_SECONDS, y / STEP_SECONDS
 
     def run(self, ticks):
         for _ in range(ticks):
@@ -93,34 +116,44 @@ class Pymunk:
 class Box2D:
     """`scale`, in pixels a metre, decides how its fixed broad-phase margin suits the boxes."""
 
-    def __init__(self, world, scale, discs=False):
-        self.scale = scale
-        self.world = pyb2d3.World(gravity=(0, 0), restitution_threshold=0)
-        self.world.continuous_enabled = self.world.sleeping_enabled = False
-        shape = pyb2d3.shape_def(material=pyb2d3.surface_material(friction=0, restitution=1))
-        shape.enable_contact_events = shape.enable_sensor_events = False
-        self.movers = []
+    def __init__(self, world, scale, discs=False, steps=1, sleeps=False):
+        self.scale, self.discs, self.steps, self.movers = scale, discs, steps, []
+        gravity = _gravity_of(world) / scale
+        self.world = pyb2d3.World(gravity=(0, gravity), restitution_threshold=0)
+        self.world.continuous_enabled, self.world.sleeping_enabled = False, sleeps
+        material = pyb2d3.surface_material(friction=0, restitution=float(not gravity))
+        self.shape = pyb2d3.shape_def(material=material)
+        self.shape.enable_contact_events = self.shape.enable_sensor_events = False
         for box in bodies_of(world):
-            position = tuple(part / scale for part in box.center)
-            if box.velocity is None:
-                body = self.world.create_static_body(position=position)
-            else:
-                velocity = tuple(part / scale / STEP_SECONDS for part in box.velocity)
-                body = self.world.create_dynamic_body(
-                    position=position, linear_velocity=velocity, fixed_rotation=True
-                )
-                self.movers.append(body)
-            shape.filter = pyb2d3.make_filter(category_bits=box.layer, mask_bits=box.mask)
-            body.create_shape(shape, self._outline(box, discs and box.velocity))
+            self.add(box)
 
-    def _outline(self, box, as_disc):
-        if as_disc:
-            return pyb2d3.circle(radius=box.size[0] / 2 / self.scale)
-        return pyb2d3.polygon(points=np.array(box.corners, np.float32) / self.scale)
+    def add(self, box):
+        position = tuple(part / self.scale for part in box.center)
+        if box.velocity is None:
+            body = self.world.create_static_body(position=position)
+        else:
+            body = self.world.create_dynamic_body(position=position, fixed_rotation=True)
+            self.movers.append(body)
+            self.set_velocity(-1, *box.velocity)
+        self.shape.filter = pyb2d3.make_filter(category_bits=box.layer, mask_bits=box.mask)
+        if self.discs and box.velocity:
+            outline = pyb2d3.circle(radius=box.size[0] / 2 / self.scale)
+        else:
+            outline = pyb2d3.polygon(points=np.array(box.corners, np.float32) / self.scale)
+        body.create_shape(self.shape, outline)
+
+    def remove_oldest(self, count):
+        for body in self.movers[:count]:
+            body.destroy()
+        del self.movers[:count]
+
+    def set_velocity(self, index, x, y):
+        factor = 1 / self.scale / STEP_SECONDS
+        self.movers[index].linear_velocity = x * factor, y * factor
 
     def run(self, ticks):
         for _ in range(ticks):
-            self.world.step(STEP_SECONDS, 1)
+            self.world.step(STEP_SECONDS, self.steps)
 
     def state(self):
         centers = np.array([tuple(body.position) for body in self.movers])

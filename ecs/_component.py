@@ -96,7 +96,8 @@ class Component(_Declared):
     _declared: ClassVar[tuple[Field, ...]]
     _identity: ClassVar[str]
     _key: ClassVar[int]
-    _has_keywords: ClassVar[bool]
+    _positional: ClassVar[int]
+    _defaults: ClassVar[dict[str, int]]
 
     def __init_subclass__(cls) -> None:
         if cls.__bases__ != (Component,):
@@ -104,15 +105,14 @@ class Component(_Declared):
         annotations = inspect.get_annotations(cls, eval_str=True)
         cls.__signature__ = _signature_of(cls, annotations)
         cls._fields = tuple(cls.__signature__.parameters)
-        cls._has_keywords = KW_ONLY in annotations.values()
+        parameters = cls.__signature__.parameters.values()
+        cls._positional = sum(each.kind is not each.KEYWORD_ONLY for each in parameters)
+        cls._defaults = {name: vars(cls)[name] for name in cls._fields if name in vars(cls)}
         cls._declared = tuple(
             _declare_field(f"{cls.__name__}.{name}", annotations[name]) for name in cls._fields
         )
-        for field, parameter in zip(
-            cls._declared, cls.__signature__.parameters.values(), strict=True
-        ):
-            if parameter.default is not parameter.empty:
-                field.check(parameter.default)
+        for name, default in cls._defaults.items():
+            cls._declared[cls._fields.index(name)].check(default)
         # The module is left out: a script is `__main__` in one process and imported in the next.
         cls._identity = f"{cls.__name__}({', '.join(cls._fields)})"
         cls._key = int.from_bytes(hashlib.sha256(cls._identity.encode()).digest()[:7])
@@ -120,18 +120,21 @@ class Component(_Declared):
             setattr(cls, name, property(operator.itemgetter(index)))
 
     def __new__(cls, *args: Any, **kwargs: Any) -> Self:
-        if kwargs or len(args) != len(cls._fields) or cls._has_keywords:
+        if kwargs or not len(args) == len(cls._fields) == cls._positional:
             args = cls._bind(args, kwargs)
         return tuple.__new__(cls, map(Field.check, cls._declared, args))
 
     @classmethod
     def _bind(cls, args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[Any, ...]:
-        try:
-            bound = cls.__signature__.bind(*args, **kwargs)
-        except TypeError as error:
-            raise TypeError(f"{cls._identity}: {error}") from None
-        bound.apply_defaults()
-        return tuple(bound.arguments.values())
+        given = dict(zip(cls._fields[: cls._positional], args, strict=False)) | kwargs
+        values = cls._defaults | given
+        # `bind` is ten times slower, so it is only asked what is wrong.
+        if len(given) != len(args) + len(kwargs) or values.keys() != set(cls._fields):
+            try:
+                cls.__signature__.bind(*args, **kwargs)
+            except TypeError as error:
+                raise TypeError(f"{cls._identity}: {error}") from None
+        return tuple(map(values.__getitem__, cls._fields))
 
     @classmethod
     def _make(cls, values: Iterable[Any]) -> Self:

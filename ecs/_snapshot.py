@@ -8,6 +8,7 @@ from typing import Any, Self
 from ecs import _stored
 from ecs._errors import SnapshotError
 from ecs._geometry import Geometry
+from ecs._limits import RULES_VERSION
 from ecs._store import Saved, Store
 from loaders import Box, Entity, Level, Polygon, TileGrid
 
@@ -70,6 +71,11 @@ class Snapshot:
     def from_bytes(cls, data: bytes) -> Self:
         """Read what `to_bytes` gave, in any process. Raises `SnapshotError`."""
         snapshot, stored = object.__new__(cls), _stored.decode(data)
+        if stored.rules > RULES_VERSION:
+            raise SnapshotError(
+                f"the snapshot follows rules version {stored.rules}, and this release has "
+                f"{RULES_VERSION}; upgrade Centitick"
+            )
         snapshot._tick = stored.scalars["tick"]
         snapshot._frame = tuple(stored.scalars[name] for name in ("width", "height", "tick_ms"))
         snapshot._content, snapshot._setting = stored, None

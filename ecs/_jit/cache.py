@@ -44,6 +44,10 @@ def core_digest() -> str:
     return digest.hexdigest()
 
 
+# Now, while the files are still those that were imported.
+core_digest()
+
+
 class _DigestCache(caching.FunctionCache):  # type: ignore[misc]
     """A cache for a function whose name holds the digest of all it depends on."""
 

@@ -61,6 +61,8 @@ def decode(data: bytes) -> Stored:
         raise SnapshotError("the snapshot is damaged or cut short: its checksum is wrong")
     try:
         return _parse(body)
+    except MemoryError:
+        raise SnapshotError("the snapshot is too large for the memory there is") from None
     except (
         ValueError,
         TypeError,

@@ -100,6 +100,8 @@ def lay_out(stored: Stored, known: Sequence[type[Component]], geometry: Geometry
     free = arrays.pop("free_slots", np.zeros(0, np.int32))
     contacts = arrays.pop("contacts", np.zeros((2, 0), np.int64))
     require(0 <= used <= MAX_ENTITIES and free.size <= used, "the number of slots")
+    # Every slot has a generation, so a few bytes cannot claim a large world.
+    require(arrays.get("generation", free[:0]).size == used, "the number of slots")
     require(
         contacts.shape == (2, contacts.size // 2) and contacts.dtype == np.int64, "the contacts"
     )

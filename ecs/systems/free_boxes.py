@@ -8,6 +8,7 @@ from ecs._jit import inline_kernel, kernel
 from ecs._jit.integers import greatest, least, select
 from ecs._limits import MAX_COORDINATE
 from ecs._state import COLLIDER, VELOCITY, State, X, Y
+from ecs.systems.boxes import contains, corner
 from ecs.systems.solids import meet
 
 # The fields of a row of `coasters`. The last three are pairs, x then y; LOWEST and HIGHEST are the
@@ -20,6 +21,27 @@ def heading_of(state: State, slot: int) -> int:
     """Return a number that tells the nine combinations of a velocity's signs apart."""
     x, y = state.velocity[slot, X], state.velocity[slot, Y]
     return int(3 * (x > 0) - 3 * (x < 0) + (y > 0) - (y < 0))
+
+
+@kernel
+def is_within_free_box(state: State, slot: int, low: int, high: int) -> bool:
+    """Is it known that the mover meets no static anywhere in this box?"""
+    within = False
+    for row in range(state.coaster_count * state.coasters_listed):
+        if state.coasters[row, SLOT] == slot:
+            lowest = corner(state.coasters[row, LOWEST + X], state.coasters[row, LOWEST + Y])
+            right = state.coasters[row, HIGHEST + X] + state.size[slot, X] - 1
+            bottom = state.coasters[row, HIGHEST + Y] + state.size[slot, Y] - 1
+            within = contains(lowest, corner(right, bottom), low, high)
+    return within
+
+
+@inline_kernel
+def list_coasters(state: State) -> int:
+    """Fill `near` with all the movers."""
+    for row in range(state.coaster_count):
+        state.near[row] = state.coasters[row, SLOT]
+    return state.coaster_count
 
 
 @inline_kernel

@@ -11,6 +11,7 @@ from ecs._jit import inline_kernel, kernel
 from ecs._jit.integers import select
 from ecs._state import SEEN, State
 from ecs.systems.boxes import BOTH_AXES, contains, high_corner, low_corner, overlap
+from ecs.systems.free_boxes import is_within_free_box, list_coasters
 from ecs.systems.grids import search_envelopes
 from ecs.systems.index import keep_enveloped
 from ecs.systems.motion import drift
@@ -56,6 +57,8 @@ def _search(state: State, slot: int, low: int, high: int) -> int:
     keep_enveloped(state, slot)
     if state.paired:
         found = search_partners(state, slot, low, high)
+    elif state.gridless and is_within_free_box(state, slot, low, high):
+        found = list_coasters(state)
     else:
         found = search_envelopes(state, low, high)
     count = 0

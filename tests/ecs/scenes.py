@@ -321,8 +321,10 @@ class Sparse(Scene):
 class Quiet(Sparse):
     """Few movers and nothing that counts ticks, so that quiet time is skipped between writes."""
 
+    side = 200
     population = (3, 14)
-    static_share = 0.6
+    ticks = (150, 300)
+    static_share = 0.65
     writes_per_pause = (0, 0, 1, 2)
     responses = (BOUNCE,) * 6 + (SLIDE, PUSH, PUSH, DIE)
     top_speeds = (50, 100, 100, 250, 700)

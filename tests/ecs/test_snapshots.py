@@ -106,6 +106,7 @@ def test_damaged_and_newer_bytes_are_refused():
         (data[:-1], "cut short"),
         (data[:60] + b"?" + data[61:], "damaged"),
         (data[:8] + struct.pack("<I", 2) + data[12:], "format version 2"),
+        (_stored.encode(_stored.decode(data)._replace(rules=2)), "rules version 2"),
     ]:
         with pytest.raises(SnapshotError, match=message):
             Snapshot.from_bytes(bad)

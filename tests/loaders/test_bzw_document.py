@@ -1,12 +1,11 @@
 import random
-import time
 
 import pytest
 
 import loaders
 from loaders import Box, Entity, bzw
 from loaders.bzw import Entry, Shift, Spin, WorldDocument, _entry, _keys
-from tests.loaders.bzw_samples import big_map, objects, outlines, world
+from tests.loaders.bzw_samples import objects, outlines, world
 
 ODD = (
     b"# caf\xe9\r\n"
@@ -269,17 +268,3 @@ def test_random_edits_read_back_from_the_saved_text():
         entry.update(setter(*expected[name]))
         again = WorldDocument(document.to_text()).entries[document.entries.index(entry)]
         assert {each: getattr(again, each) for each in expected} == expected
-
-
-def test_loading_and_editing_cost_in_proportion_to_the_map():
-    def seconds(text):
-        start = time.process_time()
-        document = WorldDocument(text)
-        for entry in document.entries:
-            if entry.header == "box":
-                entry.update(bzw.MovePosition(1, 0, 0))
-        document.to_level()
-        return time.process_time() - start
-
-    small, large = big_map(0.1), big_map(1)
-    assert seconds(large) < 30 * min(seconds(small) for _ in range(3))

@@ -1,0 +1,90 @@
+"""The hard scenes in every engine, on one thread."""
+
+import random
+from functools import partial
+
+import numpy as np
+import pytest
+
+import ecs
+from benchmarks import hard_scenes
+from benchmarks.peers import Box2D, Centitick, Pymunk, bodies_of
+
+SETUPS = [
+    ("Centitick", "", Centitick),
+    ("pymunk", "tree", Pymunk),
+    *[("pymunk", f"hash of {cell} px", partial(Pymunk, cell=cell)) for cell in (12, 24)],
+    *[("Box2D", f"{scale} px a metre", partial(Box2D, scale=scale)) for scale in (16, 40)],
+]
+# A pile may be cheaper when it is solved well enough to come to rest.
+PILE_SETUPS = [
+    ("pymunk", "10 iterations, sleeping", partial(Pymunk, cell=12, iterations=10, sleeps=True)),
+    ("Box2D", "4 sub-steps, sleeping", partial(Box2D, scale=40, steps=4, sleeps=True)),
+]
+# Body-ticks in a round.
+WORK = {"Centitick": 2_000_000, "pymunk": 200_000, "Box2D": 200_000}
+
+
+def plainly(engine, world):
+    return engine.run
+
+
+def with_churn(engine, world):
+    """Centitick's is done by a system. The peers have no other way than through Python."""
+    if isinstance(engine, Centitick):
+        return engine.run
+    *_, model = bodies_of(world)
+    count, uniform = hard_scenes.BODIES // hard_scenes.LIFETIME, random.Random(0).uniform
+
+    def run(ticks):
+        for _ in range(ticks):
+            engine.remove_oldest(count)
+            for _ in range(count):
+                center = uniform(4, world.width - 4), uniform(4, world.height - 4)
+                engine.add(model._replace(center=center, velocity=(uniform(-1, 1), uniform(-1, 1))))
+            engine.run(1)
+
+    return run
+
+
+def with_a_write_each_tick(engine, world):
+    def run(ticks):
+        for tick in range(ticks):
+            engine.set_velocity(tick % len(engine.movers), 0.5, -0.5)
+            engine.run(1)
+
+    return run
+
+
+SCENES = {
+    "40% cover": (hard_scenes.dense, plainly),
+    "sizes from 2 to 256 px": (hard_scenes.mixed_sizes, plainly),
+    "all at 8 px a tick": (hard_scenes.fast, plainly),
+    "bullets at 100 px a tick": (hard_scenes.bullets, plainly),
+    "a pile under gravity": (hard_scenes.pile, plainly),
+    "clusters 1,000,000 px apart": (hard_scenes.far_apart, plainly),
+    "5% spawned and despawned": (hard_scenes.churn, with_churn),
+    "a write and run(1), 1,000 bodies": (hard_scenes.small_crowd, with_a_write_each_tick),
+}
+CASES = [(scene, *setup) for scene in SCENES for setup in SETUPS]
+CASES += [("a pile under gravity", *setup) for setup in PILE_SETUPS]
+
+
+@pytest.mark.parametrize(
+    ("scene", "name", "setup", "build"), CASES, ids=[" ".join(c[:3]) for c in CASES]
+)
+def test_hard_scene(benchmark, record_cost, scene, name, setup, build):
+    make, drive = SCENES[scene]
+    world = make()
+    bodies = len(world.query(ecs.Velocity))
+    engine = build(world)
+    run, ticks = drive(engine, world), WORK[name] // bodies
+    run(200 if "sleeping" in setup else 40)
+    benchmark.group = scene
+    benchmark.pedantic(run, (ticks,), rounds=5)
+    record_cost(scene, name, setup, benchmark.stats["median"] * 1e9 / (ticks * bodies))
+
+    # The peers let a few bodies through the walls, but no more may have gone.
+    centers, _ = engine.state()
+    inside = (np.mod(centers + 64, 1_000_000) < world.width + 128).all(axis=1)
+    assert inside.sum() > 0.99 * bodies
