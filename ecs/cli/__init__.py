@@ -7,13 +7,14 @@ from ecs.cli._bench import bench
 from ecs.cli._common import ReportingGroup
 from ecs.cli._levels import check, convert, info
 from ecs.cli._run import run
+from ecs.cli._sweep import sweep
 
 __all__ = ["main"]
 
 
 @click.group(
     cls=ReportingGroup,
-    commands=[run, check, info, convert, bench],
+    commands=[run, check, info, convert, bench, sweep],
     epilog=f"Bundled levels: {', '.join(loaders.bundled())}.",
 )
 @click.version_option(package_name="centitick")

@@ -1,0 +1,164 @@
+"""The `sweep` command."""
+
+import contextlib
+import functools
+import logging
+import re
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from ecs._jit import announce_compiles
+from ecs.cli._common import describe, show, warn
+from ecs.cli._options import _parse_game, _parse_settings, format_options, given, json_option
+
+if TYPE_CHECKING:
+    from ecs.sweep import Failure, Row
+
+
+def _parse_seeds(ctx: click.Context, option: click.Parameter, text: str) -> range:
+    match = re.fullmatch(r"\s*([-+]?\d{1,18})\s*:\s*([-+]?\d{1,18})\s*", text)
+    if not match or int(match[1]) >= int(match[2]):
+        raise click.BadParameter("write the first seed and the one after the last, as in 0:10000")
+    return range(int(match[1]), int(match[2]))
+
+
+def _game_name(ctx: click.Context, option: click.Parameter, name: str | None) -> str | None:
+    # Workers find the game by its name, so that is what is kept.
+    _parse_game(ctx, option, name)
+    return name
+
+
+class _Report:
+    """Shows a sweep as it goes: rows if no file takes them, failures, a bar and the summary."""
+
+    def __init__(self, names: list[str], seeds: int, prints_rows: bool, as_json: bool) -> None:
+        from tqdm import tqdm
+
+        from ecs.sweep._formats import Csv, JsonLines
+        from ecs.sweep._summary import Summary
+
+        self.failed = False
+        self._seeds = seeds
+        self._as_json = as_json
+        self._summaries = {name: Summary() for name in names}
+        self._format = (JsonLines() if as_json else Csv()) if prints_rows else None
+        # Rows that scroll by on the terminal show the progress themselves.
+        hidden = not sys.stderr.isatty() or (prints_rows and sys.stdout.isatty())
+        self._bar = tqdm(total=len(names) * seeds, unit="run", leave=False, disable=hidden)
+        if self._format:
+            click.echo(self._format.header, nl=False)
+
+    def say(self, message: str) -> None:
+        self._bar.write(message, file=sys.stderr)
+
+    def add(self, result: "Row | Failure") -> None:
+        from ecs.sweep import Failure
+
+        summary = self._summaries[result.level]
+        summary.add(result)
+        self._bar.update(summary.facts(self._seeds)["not_run"] if result.seed is None else 1)
+        if isinstance(result, Failure):
+            self.failed = True
+            run = result.level if result.seed is None else f"{result.level}, seed {result.seed}"
+            self.say(f"{run}: {_wording(result.error)}")
+        elif self._format:
+            # As bytes, so that redirected rows are a results file whatever the terminal's encoding.
+            click.echo(self._format.line(result).encode(), nl=False)
+
+    def close(self) -> None:
+        self._bar.close()
+
+    def summarize(self) -> None:
+        as_json = self._as_json and not self._format
+        with contextlib.redirect_stdout(sys.stderr if self._format else sys.stdout):
+            for index, (name, summary) in enumerate(self._summaries.items()):
+                if index and not as_json:
+                    click.echo()
+                show({"level": name} | summary.facts(self._seeds), as_json)
+
+
+def _wording(error: Exception) -> str:
+    from ecs.sweep import SweepError
+
+    return str(error) if isinstance(error, SweepError) else describe(error)
+
+
+@contextlib.contextmanager
+def _reporting(report: _Report, output: Path | None) -> Iterator[None]:
+    from ecs.sweep import SweepError
+
+    # Dask logs a traceback for each lost connection, and the sweep has its own word for that.
+    logging.getLogger("distributed.client").disabled = True
+    say_once = functools.cache(report.say)
+    compiling = "Compiling. This takes up to half a minute a game, and is then cached."
+    try:
+        with contextlib.closing(report), announce_compiles(lambda name: say_once(compiling)):
+            yield
+    except SweepError as error:
+        raise click.ClickException(str(error)) from error
+    except KeyboardInterrupt:
+        if output:
+            report.say(f"\nThe same command resumes from the rows in {output}.")
+        raise
+
+
+@click.command()
+@click.argument("sources", metavar="LEVEL...", nargs=-1, required=True)
+@click.option(
+    "--seeds",
+    callback=_parse_seeds,
+    metavar="A:B",
+    default="0:100",
+    show_default=True,
+    help="From A up to, but not including, B.",
+)
+@click.option(
+    "-o",
+    "--output",
+    type=click.Path(path_type=Path),
+    metavar="FILE",
+    help="A .csv or .jsonl file to write, or to resume.  [default: print the rows]",
+)
+@click.option(
+    "--ticks",
+    type=click.IntRange(0, 10**18),
+    metavar="N",
+    default=100_000,
+    show_default=True,
+    help="Stop a run here if its game has not ended.",
+)
+@click.option("--threads", type=click.IntRange(1, 1024), metavar="N", help="[default: one a core]")
+@click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask scheduler's workers.")
+@click.option("--game", callback=_game_name, metavar="GAME", help="Other rules, as for run.")
+@click.option(
+    "--set",
+    "settings",
+    callback=_parse_settings,
+    multiple=True,
+    metavar="NAME=N",
+    help="One of the game's settings.",
+)
+@click.option("--tanks", type=click.IntRange(0), metavar="N", help="Short for --set tanks=N.")
+@json_option
+@format_options
+def sweep(sources: tuple[str, ...], seeds: range, as_json: bool, **options: Any) -> None:
+    """Run each level with many seeds, and write a row for each run."""
+    # Imported here so that the other commands start no later for it.
+    from ecs.sweep._sweep import Sweep, named
+
+    own = {name: options.pop(name) for name in ("ticks", "game", "output", "threads", "scheduler")}
+    settings = options.pop("settings") | given({"tanks": options.pop("tanks")})
+    levels = named(sources)
+    report = _Report(list(levels), len(seeds), own["output"] is None, as_json)
+    with _reporting(report, own["output"]):
+        own |= {"say": report.say, "on_load": warn}
+        plan = Sweep(seeds=seeds, settings=settings, options=given(options), **own)
+        with contextlib.closing(plan.run(levels)) as results:
+            for result in results:
+                report.add(result)
+    report.summarize()
+    click.get_current_context().exit(report.failed)
