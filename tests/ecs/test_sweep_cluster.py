@@ -45,6 +45,7 @@ def gamble(world):
 
 STALLING = dataclasses.replace(breakout.GAME, start=stall_once)
 SIGNING = ecs.Game(start=leave_sign)
+FATAL = ecs.Game(start=lambda world: os._exit(1))
 GAMBLING = ecs.Game(start=gamble)
 EDITED = ecs.Game(start=lambda world: world.add_score(POINTS))
 """
@@ -63,7 +64,8 @@ class Cluster:
         self.home = self.folder("home", points=1)
         file = root / "scheduler.json"
         words = ["dask", "scheduler", *LOOPBACK, "--port=0", f"--scheduler-file={file}"]
-        self.scheduler = self.start(self.folder("scheduler"), words)
+        variables = {"DASK_DISTRIBUTED__SCHEDULER__ALLOWED_FAILURES": "1"}
+        self.scheduler = self.start(self.folder("scheduler"), words, variables)
         wait_for(lambda: file.exists() and file.read_text().endswith("}"))
         self.address = json.loads(file.read_text())["address"]
 
@@ -88,6 +90,10 @@ class Cluster:
         worker = self.start(folder, [*words, "--local-directory=."], {"SIGNS": str(self.root)})
         self.workers[worker.pid] = worker
 
+    def keep_workers(self, count):
+        while sum(worker.poll() is None for worker in self.workers.values()) < count:
+            self.add_worker()
+
     def sweep(self, words, *, local=False):
         words = [
             "ecs.cli",
@@ -107,15 +113,21 @@ def finish(process):
 
 @pytest.fixture(scope="module")
 def cluster(tmp_path_factory):
-    """The tests below share it. The last one ends it."""
+    """Shared by the tests below, to save start-ups. The last one ends it."""
     with contextlib.ExitStack() as stack:
-        cluster = Cluster(tmp_path_factory.mktemp("cluster"), stack)
-        cluster.add_worker()
-        cluster.add_worker()
-        yield cluster
+        yield Cluster(tmp_path_factory.mktemp("cluster"), stack)
+
+
+def test_a_sweep_waits_for_a_worker(cluster):
+    process = cluster.sweep("pinball --seeds 0:3 --ticks 5 --json")
+    assert any("no workers" in line for line in process.stderr)
+    cluster.keep_workers(1)
+    status, output, _ = finish(process)
+    assert (status, output.count("\n")) == (0, 3)
 
 
 def test_rows_equal_the_local_ones_and_levels_travel(cluster):
+    cluster.keep_workers(2)
     loaders.convert("pinball", cluster.home / "only_here.json")
     words = "wall absent.brd only_here.json --seeds 0:60 --ticks 2000 -o"
     assert finish(cluster.sweep(f"{words} near.csv", local=True))[0] == 1
@@ -128,6 +140,7 @@ def test_rows_equal_the_local_ones_and_levels_travel(cluster):
 
 
 def test_a_run_that_raises_on_a_worker_is_reported(cluster):
+    cluster.keep_workers(2)
     words = "pinball --game far_game:GAMBLING --seeds 0:12 --ticks 5"
     near, far = (finish(cluster.sweep(words, local=local)) for local in (True, False))
     assert far[:2] == near[:2]
@@ -135,12 +148,14 @@ def test_a_run_that_raises_on_a_worker_is_reported(cluster):
 
 
 def test_a_worker_with_another_version_of_the_game_gives_no_rows(cluster):
+    cluster.keep_workers(2)
     status, output, errors = finish(cluster.sweep("pinball --game far_game:EDITED --json"))
     assert (status, output) == (1, "")
     assert errors.count("another version of the game") == 1
 
 
 def test_rows_equal_the_local_ones_when_a_worker_is_killed_midway(cluster):
+    cluster.keep_workers(2)
     words = "wall --game far_game:STALLING --seeds 0:200 --ticks 2000"
     _, near, _ = finish(cluster.sweep(words, local=True))
     assert near.count("\n") == 201
@@ -151,7 +166,16 @@ def test_rows_equal_the_local_ones_when_a_worker_is_killed_midway(cluster):
     assert finish(far)[:2] == (0, near)
 
 
+def test_a_run_that_kills_its_workers_is_reported(cluster):
+    cluster.keep_workers(2)
+    status, _, errors = finish(cluster.sweep("pinball --game far_game:FATAL --seeds 7:8"))
+    assert status == 1
+    assert "pinball, seed 7: each worker that ran it" in errors
+    wait_for(lambda: all(worker.poll() is not None for worker in cluster.workers.values()))
+
+
 def start_endless_sweep(cluster):
+    cluster.keep_workers(1)
     sign = cluster.root / "started"
     sign.unlink(missing_ok=True)
     process = cluster.sweep(f"pinball --game far_game:SIGNING --ticks {10**18}")

@@ -161,7 +161,7 @@ def test_damage_is_named_by_its_line(path):
 
 
 RISKY = ["=1+1", "+a", "-a", "@a", " =a", "007", "1e5", "3/4", "mar-1", "TRUE", "'a", "\t=a", "1.5"]
-PLAIN = ["wall", "levels/1.brd", "./2.json", "/tmp/a b", "größe", 'a,"b"', "a;=1+1"]
+PLAIN = ["wall", "levels/1.brd", "./2.json", "/tmp/a b", "größe", 'a,"b"', "a;=b"]
 
 
 def test_names_stay_text_and_are_matched_again(table, played):
@@ -171,7 +171,7 @@ def test_names_stay_text_and_are_matched_again(table, played):
         cells = [row["level"] for row in csv.DictReader(file)]
     assert all(cell.startswith("'") for cell in cells[: len(RISKY)])
     assert cells[len(RISKY) : -2] == PLAIN
-    assert '\n"a;=1+1",' in table.read_text("utf-8")
+    assert '\n"a;=b",' in table.read_text("utf-8")
     played.clear()
     assert fill(table, [0], levels) == rows
     assert not played
