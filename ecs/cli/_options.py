@@ -34,7 +34,7 @@ def _parse_size(ctx: click.Context, option: click.Parameter, text: str | None) -
     return int(match[1]), int(match[2])
 
 
-def _parse_game(ctx: click.Context, option: click.Parameter, name: str | None) -> Any:
+def parse_game(ctx: click.Context, option: click.Parameter, name: str | None) -> Any:
     if name is None:
         return None
     # As `python -m` does, so that a game beside the level needs no installing.
@@ -66,14 +66,7 @@ def _all_of(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
-game_options = _all_of(
-    click.option("--seed", default=0, show_default=True, help="Seeds the world."),
-    click.option(
-        "--game",
-        callback=_parse_game,
-        metavar="GAME",
-        help="Other rules: a registered name, or module:object.",
-    ),
+settings_options = _all_of(
     click.option(
         "--set",
         "settings",
@@ -83,6 +76,17 @@ game_options = _all_of(
         help="One of the game's settings.",
     ),
     click.option("--tanks", type=click.IntRange(0), metavar="N", help="Short for --set tanks=N."),
+)
+
+game_options = _all_of(
+    click.option("--seed", default=0, show_default=True, help="Seeds the world."),
+    click.option(
+        "--game",
+        callback=parse_game,
+        metavar="GAME",
+        help="Other rules: a registered name, or module:object.",
+    ),
+    settings_options,
 )
 
 format_options = _all_of(
