@@ -7,7 +7,7 @@ import click
 
 import ecs
 from ecs.cli._common import show
-from ecs.cli._options import _parse_game, json_option
+from ecs.cli._options import json_option, parse_game
 from ecs.cli._timing import compile_ahead
 
 if TYPE_CHECKING:
@@ -42,7 +42,7 @@ def _facts(opened: "Replay", tick: int) -> dict[str, Any]:
 @click.option("--no-verify", is_flag=True, help="Only seek, from the nearest keyframe.")
 @click.option(
     "--game",
-    callback=_parse_game,
+    callback=parse_game,
     metavar="GAME",
     help="The rules, if they are not registered: module:object.",
 )

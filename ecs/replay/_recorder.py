@@ -11,11 +11,11 @@ from numpy.typing import ArrayLike, NDArray
 
 from ecs._component import Component
 from ecs._game import Game
-from ecs._limits import INT64_MAX
+from ecs._limits import INT64_MAX, within
 from ecs._records import Outcome
 from ecs._snapshot import Snapshot
 from ecs._store import Saved
-from ecs._world import World, _within
+from ecs._world import World
 from ecs.replay._divergence import same_state
 from ecs.replay._errors import ReplayError
 from ecs.replay._header import describe, encode_header
@@ -59,7 +59,7 @@ class Recorder(World):
         if not isinstance(world, World):
             raise TypeError(f"a Recorder takes a World and then a path, not {world!r:.60}")
         if keyframe_ticks is not None:
-            keyframe_ticks = _within("keyframe_ticks", keyframe_ticks, 1, INT64_MAX)
+            keyframe_ticks = within("keyframe_ticks", keyframe_ticks, 1, INT64_MAX)
         vars(self).update(vars(world))
         self._world, self._path = world, Path(path)
         if world.level and _is_same_file(self._path, world.level.location.file):
@@ -88,7 +88,7 @@ class Recorder(World):
 
     def run(self, ticks: int = 1, *, keep_events: bool = False) -> int:
         start = self.tick
-        last_tick = start + _within("ticks", ticks, 0, INT64_MAX - start)
+        last_tick = start + within("ticks", ticks, 0, INT64_MAX - start)
         self._settle()
         rows: list[NDArray[np.int64]] = []
         self._running = True

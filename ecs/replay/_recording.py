@@ -36,7 +36,7 @@ class Recording:
     def world_at(self, position: int) -> World:
         """Return a new world in the state of a keyframe."""
         # This makes the systems' components known, so that no others of the same name are taken.
-        self.blank._runner._prepared()
+        self.blank._runner.prepared()
         world = self.blank.clone()
         self.restore(world, self.history[position])
         return world

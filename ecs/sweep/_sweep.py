@@ -11,8 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from ecs._game import Game, find_game, level_and_game
-from ecs._limits import INT64_MAX
-from ecs._world import _within
+from ecs._limits import INT64_MAX, within
 from ecs.sweep._cluster import Cluster
 from ecs.sweep._job import Job, Order
 from ecs.sweep._pool import Pool, Threads, play_all
@@ -47,11 +46,11 @@ def run(
     """
     sweep = Sweep(
         seeds=seeds if isinstance(seeds, range) else dict.fromkeys(map(operator.index, seeds)),
-        ticks=_within("ticks", ticks, 0, INT64_MAX),
+        ticks=within("ticks", ticks, 0, INT64_MAX),
         game=game,
         settings={name: operator.index(value) for name, value in (settings or {}).items()},
         output=None if output is None else Path(output),
-        threads=None if threads is None else _within("threads", threads, 1, _MAX_THREADS),
+        threads=None if threads is None else within("threads", threads, 1, _MAX_THREADS),
         scheduler=scheduler,
         options=options,
     )
