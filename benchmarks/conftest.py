@@ -35,11 +35,36 @@ def _scene_lines(scene, engines):
         ratio = f"{cost / ours:7.1f}x" if ours else ""
         yield f"  {engine:<10}{cost:9.1f} {ratio}  {setup}"
     if ours and all(peer in best for peer in _PEERS):
-        fastest = min(best[peer][1] for peer in _PEERS)
+        fastest = min(_best(engines[peer]) for peer in _PEERS)
         yield f"  => {fastest / ours:.1f}x the faster of pymunk and Box2D"
 
 
-def pytest_terminal_summary(terminalreporter):
+def pytest_addoption(parser):
+    parser.addoption("--plot", metavar="FILE", help="draw the ratios to the faster peer")
+
+
+def _best(setups):
+    return min(setups.values())
+
+
+def _plot(path):
+    from matplotlib import pyplot
+
+    scenes = [scene for scene in _costs if {"Centitick", *_PEERS} <= _costs[scene].keys()]
+    figure, axes = pyplot.subplots(figsize=(8, 0.38 * len(scenes) + 1), layout="constrained")
+    for engine, marker in zip(("Centitick", *_PEERS), "os^", strict=True):
+        costs = [_best(_costs[scene][engine]) for scene in scenes]
+        axes.plot(costs, scenes, marker, label=engine)
+    axes.set(xscale="log", xlabel="nanoseconds per body per tick (less is faster)")
+    axes.invert_yaxis()
+    axes.grid(alpha=0.3)
+    figure.legend(loc="outside upper right", ncols=3, frameon=False)
+    figure.savefig(path, dpi=90)
+
+
+def pytest_terminal_summary(terminalreporter, config):
+    if config.getoption("--plot"):
+        _plot(config.getoption("--plot"))
     terminalreporter.section("ratios")
     for scene, engines in _costs.items():
         for line in _scene_lines(scene, engines):

@@ -15,6 +15,7 @@ import ecs
 import loaders
 
 pytest.importorskip("distributed")
+pytestmark = pytest.mark.slow
 
 # Dask serves some HTTP even with the dashboard off, by default on every interface.
 LOOPBACK = ["--host=127.0.0.1", "--no-dashboard", "--dashboard-address=127.0.0.1:0"]
