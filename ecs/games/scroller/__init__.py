@@ -16,6 +16,7 @@ from ecs.games.scroller._components import (
     Section,
     Slide,
 )
+from ecs.games.scroller._task import TASK
 
 __all__ = [
     "GAME",
@@ -46,4 +47,5 @@ GAME = ecs.Game(
         _fighting.move_enemy,
     ],
     autopilot=[_autopilot.pilot],
+    task=TASK,
 )

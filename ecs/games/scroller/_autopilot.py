@@ -9,7 +9,7 @@ from ecs.games.scroller._walking import gap_between, heading, within
 _TICKS_PER_SLIDE = 50
 
 
-def _target(world: SystemWorld, player: int) -> int:
+def target_of(world: SystemWorld, player: int) -> int:
     """Return the nearest enemy that is awake, leaving the boss for last."""
     chosen, nearest = world.first(Boss), 4 * ecs.MAX_COORDINATE
     for enemy in world.query(Enemy):
@@ -22,7 +22,7 @@ def _target(world: SystemWorld, player: int) -> int:
 
 @ecs.on_act(Progress)
 def pilot(world: SystemWorld, player: int) -> None:
-    target = _target(world, player)
+    target = target_of(world, player)
     if world.get(player, Progress).phase != Phase.PLAYING:
         world.set(player, Controls(advance=world.tick % _TICKS_PER_SLIDE == 0))
     elif world.alive(target):

@@ -17,8 +17,8 @@ from ecs.games.scroller._walking import gap_between, heading, within
 # The player outreaches and outpaces any enemy, so a careful one need never be hit.
 PLAYER_REACH = 12
 _ENEMY_REACH = 6
-_PLAYER_SWING_TICKS = 25
-_ENEMY_SWING_TICKS = 40
+PLAYER_SWING_TICKS = 25
+ENEMY_SWING_TICKS = 40
 
 
 def _wound(world: SystemWorld, victim: int, damage: int) -> None:
@@ -36,7 +36,7 @@ def swing(world: SystemWorld, player: int, attack: bool) -> None:
                 _wound(world, enemy, fighter.damage)
                 world.set(enemy, Enemy(True))
     if attack or fighter.swing:
-        world.set(player, fighter.replace(swing=(fighter.swing + 1) % _PLAYER_SWING_TICKS))
+        world.set(player, fighter.replace(swing=(fighter.swing + 1) % PLAYER_SWING_TICKS))
 
 
 def withdraw_enemies(world: SystemWorld) -> None:
@@ -55,7 +55,7 @@ def _chase(world: SystemWorld, enemy: int, player: int) -> None:
     fighter, gap = world.get(enemy, Fighter), gap_between(world, enemy, player)
     if within(gap, _ENEMY_REACH):
         # The blow lands at the end of the swing, so stepping away dodges it.
-        ticks = (fighter.swing + 1) % _ENEMY_SWING_TICKS
+        ticks = (fighter.swing + 1) % ENEMY_SWING_TICKS
         world.set(enemy, Velocity(0, 0), fighter.replace(swing=ticks))
         if ticks == 0:
             _wound(world, player, fighter.damage)

@@ -40,6 +40,10 @@ class Tank(Component):
     loaded_at: int = 0
 
 
+class Agent(Component):
+    """Marks the tank whose own kills and losses are all that the score counts."""
+
+
 class Heading(Component):
     """Where a tank or a weapon points, as a vector of length 65,536."""
 

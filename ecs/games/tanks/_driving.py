@@ -29,10 +29,15 @@ def drive(world: SystemWorld, entity: int) -> None:
         )
 
 
-@ecs.on_act(Tank, Controls, Velocity)
-def play_at_random(world: SystemWorld, entity: int) -> None:
+def steer_at_random(world: SystemWorld, entity: int, ticks: int) -> None:
+    """Choose a bot's controls for that many ticks."""
     velocity, controls = world.get(entity, Velocity), world.get(entity, Controls)
     blocked = velocity.x == 0 or velocity.y == 0
-    if (blocked and not controls.turn) or world.randint(1, _TICKS_BETWEEN_WHIMS) == 1:
+    if (blocked and not controls.turn) or world.randint(1, _TICKS_BETWEEN_WHIMS) <= ticks:
         turn = 200 * world.randint(0, 1) - 100 if blocked else 100 * world.randint(-1, 1)
         world.set(entity, Controls(100, turn, True))
+
+
+@ecs.on_act(Tank, Controls, Velocity)
+def play_at_random(world: SystemWorld, entity: int) -> None:
+    steer_at_random(world, entity, 1)

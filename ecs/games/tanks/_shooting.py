@@ -6,6 +6,7 @@ from ecs.games.tanks._components import (
     SHOTS,
     STOPS_SHOTS,
     TANKS,
+    Agent,
     Delay,
     Heading,
     Ricochet,
@@ -33,11 +34,25 @@ def shoot(world: SystemWorld, owner: int, heading: Heading, rules: Rules) -> Non
         )
 
 
+def are_foes(world: SystemWorld, tank: int, other: int) -> bool:
+    team = world.get(tank, Tank).team
+    return tank != other and (team == 0 or team != world.get(other, Tank).team)
+
+
+def _points(world: SystemWorld, tank: int, killer: int) -> int:
+    agent = world.first(Agent)
+    if agent == ecs.NO_ENTITY:
+        return 1
+    if killer == agent:
+        return 1 if are_foes(world, agent, tank) else -1
+    return -1 if tank == agent else 0
+
+
 def _destroy(world: SystemWorld, tank: int, killer: int) -> None:
     world.remove(tank, Collider)
     world.remove(tank, Velocity)
     world.set(tank, Waiting(world.tick + _TICKS_OUT_OF_PLAY))
-    world.add_score(1)
+    world.add_score(_points(world, tank, killer))
     if killer != tank and world.has(killer, Tank):
         record = world.get(killer, Tank)
         world.set(killer, record.replace(kills=record.kills + 1))

@@ -8,6 +8,7 @@ from ecs.games.tiled._components import Coin, Controls, Crate, Goal, Hazard, Pla
 from ecs.games.tiled._movement import run_and_jump, walk
 from ecs.games.tiled._rules import RULES
 from ecs.games.tiled._setup import components_of, setup
+from ecs.games.tiled._task import JUMPING, WALKING
 
 __all__ = [
     "PLATFORMER",
@@ -26,10 +27,12 @@ PLATFORMER = ecs.Game(
     setup=partial(setup, side_view=True),
     systems=[*RULES, run_and_jump],
     autopilot=[run_right],
+    task=JUMPING,
 )
 TOPDOWN = ecs.Game(
     components=components_of,
     setup=partial(setup, side_view=False),
     systems=[*RULES, walk],
     autopilot=[seek],
+    task=WALKING,
 )
