@@ -10,6 +10,7 @@ from ecs._digest import PER_SLOT
 from ecs._fleet import Fleet
 from ecs._jit.cache import INTERPRETED
 from ecs._jit.memory import INTERPRETED_STATES
+from ecs._limits import MAX_ENTITIES
 from ecs._state import (
     ACCELERATION,
     ALIVE,
@@ -26,6 +27,7 @@ from ecs._store import copy_saved
 from ecs._table import CACHE_LINE, aligned_zeros
 from ecs._world import World
 from ecs.systems.handles import slot_of
+from ecs.systems.lifecycle import has_room
 
 # A tick may raise this many events for each entity that it may spawn.
 _EVENTS_PER_SPARE = 4
@@ -84,13 +86,16 @@ class Arena:
     def __init__(self, template: World, fleet: Fleet, spare: int) -> None:
         self._template, self._fleet, self._spare = template, fleet, spare
         room = template._state.room
-        self._lay_out(template._state.used + spare + 1, room.contacts + spare)
+        self._lay_out(max(template._state.used + spare + 1, room.slots), room.contacts + spare)
 
     def _lay_out(self, slots: int, contacts: int) -> None:
+        if slots > MAX_ENTITIES:
+            raise OverflowError(f"a world and its spare hold at most {MAX_ENTITIES:,} entities")
         events = _EVENTS_PER_SPARE * self._spare
         self._template._store.resize(slots=slots, contacts=contacts, events=events)
         model, fleet = self._template._runner.prepared(), self._fleet
-        model.spare = self._spare
+        # One more, since contact zero is never used.
+        model.spare = self._spare + 1
         # An odd number of lines, so that the same column of each world falls in another set.
         stride = len(model.block) | CACHE_LINE
         self._model = model
@@ -101,7 +106,7 @@ class Arena:
         fleet.share({"stretches": stretches, "hot_lines": _hot_lines(model, fleet.player)})
         self.wipe()
         if INTERPRETED:
-            self._states = [self.state(world) for world in range(fleet.room)]
+            self._states = [model, *map(self.state, range(fleet.room))]
             INTERPRETED_STATES.update({state.address: state for state in self._states})
 
     def wipe(self) -> None:
@@ -111,6 +116,13 @@ class Arena:
     def state(self, world: int) -> State:
         state: State = self._model.alike_in(self._blocks[world])
         return state
+
+    def culprit(self) -> int:
+        """Return the world that raised an error. Earlier ones are done, or wait for room."""
+        unfinished: list[int] = np.flatnonzero(self._fleet.array("orders")).tolist()
+        states = ((world, self.state(world)) for world in unfinished)
+        failed = (world for world, each in states if each.mid_tick or has_room(each))
+        return next(failed, unfinished[0])
 
     def grow(self) -> None:
         """Give all worlds more of whatever some have too little of."""

@@ -1,8 +1,9 @@
 """Many worlds of one level, advanced in one compiled call."""
 
 import functools
+import operator
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from os import PathLike
 from types import FunctionType
 from typing import Any, NamedTuple
@@ -14,8 +15,9 @@ from ecs._arena import Arena
 from ecs._builtins import Collider, Velocity
 from ecs._component import Component
 from ecs._errors import BufferFullError
-from ecs._fleet import DONE, RESET, RESTART, RUN, STEP, Fleet
+from ecs._fleet import RESET, RESTART, RUN, STEP, Fleet
 from ecs._game import Game, level_and_game, set_up
+from ecs._interrupts import interrupt_held
 from ecs._jit.calls import address_of
 from ecs._jit.components import class_of
 from ecs._jit.user_code import compile_system
@@ -66,7 +68,7 @@ class Batch:
     ) -> None:
         level, rules = level_and_game(source, game, options)
         self._fleet = Fleet(within("count", count, 1, _MAX_WORLDS))
-        self._team = Team(within("threads", threads, 1, _MAX_WORLDS), count)
+        self._team = Team(within("threads", threads, 1, _MAX_WORLDS), self._fleet.room)
         self._template, self._task = _template_of(level, rules, autopilot, settings), rules.task
         self._fleet.max_steps = within("max_steps", _or(max_steps, INT64_MAX), 1, INT64_MAX)
         usual_ticks = rules.task.ticks if rules.task else 1
@@ -78,7 +80,7 @@ class Batch:
         self._arena = Arena(self._template, self._fleet, self._spare)
         self._columns = {name: self._fleet.array(name) for name in _COLUMNS}
         self._failed = False
-        self.reset([seed + world for world in range(count)])
+        self.reset([operator.index(seed) + world for world in range(count)])
 
     def __len__(self) -> int:
         return len(self._observations)
@@ -121,25 +123,28 @@ class Batch:
 
     def world(self, index: int) -> World:
         """Return an independent copy of one world."""
+        self._check_usable()
         world = self._template.clone()
         world._state.saved[:] = self._arena.state(range(len(self))[index]).saved
         return world
 
     def reset(
-        self, seeds: ArrayLike | None = None, mask: ArrayLike | None = None
+        self, seeds: ArrayLike | Sequence[int | None] | None = None, mask: ArrayLike | None = None
     ) -> NDArray[np.float32]:
         """Start new episodes, in all worlds or where `mask` is true; return all observations.
 
-        `seeds` has one for every world. Without it, each takes a seed made from its last one.
+        `seeds` has one for every world. A world with None takes a seed made from its last one.
         """
         chosen = np.ones(len(self), bool) if mask is None else self._row("mask", mask, "b")
-        if seeds is not None:
-            given = self._row("seeds", np.array(seeds, object), "O")
-            self._columns["seeds"][chosen] = [short_seed(seed) for seed in given[chosen]]
+        given = {} if seeds is None else self._given_seeds(seeds, chosen)
         if self._failed and chosen.all():
             self._arena.wipe()
             self._failed = False
-        self._columns["orders"][:] = chosen * (RESTART if seeds is None else RESET)
+        self._check_usable()
+        self._columns["orders"][:] = chosen * RESTART
+        if given:
+            self._columns["seeds"][list(given)] = list(given.values())
+            self._columns["orders"][list(given)] = RESET
         self._carry_out()
         return self.observations
 
@@ -150,6 +155,7 @@ class Batch:
         """
         if self._task is None:
             raise TypeError("the game has no task, so it takes no actions; give it an ecs.Task")
+        self._check_usable()
         columns = self._columns
         columns["actions"][:] = self._row("actions", actions, "iu")
         if columns["actions"].view(np.uint64).max() >= self._task.actions:
@@ -163,14 +169,28 @@ class Batch:
         return Step(self.observations, rewards, terminated, columns["truncated"] != 0)
 
     def run(self, ticks: int) -> None:
-        """Advance every world by `ticks` without an action, or until its game ends."""
+        """Advance every world by `ticks` without an action, or until its game ends.
+
+        On Ctrl-C, all worlds are left at the end of the same number of whole ticks.
+        """
+        self._check_usable()
         left, length = within("ticks", ticks, 0, INT64_MAX // 2), 1
         while left and not self._columns["outcomes"].all():
-            self._fleet.ticks, self._columns["orders"][:] = min(length, left), RUN
             started = time.perf_counter()
-            self._carry_out()
+            with interrupt_held():
+                self._fleet.ticks, self._columns["orders"][:] = min(length, left), RUN
+                self._carry_out()
             left -= self._fleet.ticks
             length = next_slice(length, time.perf_counter() - started)
+
+    def _check_usable(self) -> None:
+        if self._failed:
+            raise RuntimeError("an error has left the batch's worlds unfinished; reset all of them")
+
+    def _given_seeds(self, seeds: object, chosen: NDArray[np.bool_]) -> dict[int, int]:
+        row = self._row("seeds", np.array(seeds, object), "O")
+        worlds = np.flatnonzero(chosen).tolist()
+        return {world: short_seed(row[world]) for world in worlds if row[world] is not None}
 
     def _row(self, name: str, values: ArrayLike, kinds: str) -> NDArray[Any]:
         row = np.asarray(values)
@@ -195,6 +215,7 @@ class Batch:
         if task is None:
             return 0
         fleet, row = self._fleet, np.zeros(1, np.float32)
+        within("actions", task.actions, 1, INT64_MAX)
         fleet.player = self._template.first(task.player)
         if fleet.player == NO_ENTITY:
             raise ValueError(f"the level has no {task.player.__name__} for an agent to play")
@@ -209,8 +230,6 @@ class Batch:
         return fleet.observation_size
 
     def _carry_out(self) -> None:
-        if self._failed:
-            raise RuntimeError("an error has left the batch's worlds unfinished; reset all of them")
         work = functools.partial(carry_out_orders, self._fleet)
         try:
             self._team.run(work)
@@ -218,19 +237,25 @@ class Batch:
                 self._arena.grow()
                 self._team.run(work)
         except BufferFullError:
-            self._failed = True
-            raise OverflowError(
+            overflow = OverflowError(
                 f"one tick needed room for more than {self._spare:,} new entities or contacts, or "
                 "for too many events; make the batch with a greater spare="
-            ) from None
+            )
+            self._note_failure(overflow)
+            raise overflow from None
         except BaseException as error:
-            unfinished = np.flatnonzero(self._columns["orders"] != DONE)
-            self._failed = bool(len(unfinished))
-            if self._failed:
-                error.add_note(
-                    f"in world {unfinished[0]}, whose seed is {self.seeds[unfinished[0]]}"
-                )
+            self._note_failure(error)
             raise
+
+    def _note_failure(self, error: BaseException) -> None:
+        self._failed = bool(self._columns["orders"].any())
+        if self._failed and isinstance(error, Exception):
+            world = self._arena.culprit()
+            state = self._arena.state(world)
+            if state.in_systems:
+                system = self._template._runner.systems[state.current_system]
+                error.add_note(f"in system {system.function.__name__} at tick {state.tick}")
+            error.add_note(f"in world {world}, whose seed is {self.seeds[world]}")
 
 
 def _or(given: int | None, default: int) -> int:
@@ -252,6 +277,8 @@ def _fields_of(world: World, component: type[Component]) -> list[tuple[int, int]
         raise TypeError(
             f"observe_all takes your own components; read {component.__name__} in observe"
         )
+    if not component._fields:
+        raise TypeError(f"observe_all reads fields, and {component.__name__} has none")
     world._store.register([component])
     first = world._state.first_field[world._store.plane_of(component)]
     fields = range(first, first + len(component._fields))

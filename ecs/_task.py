@@ -15,9 +15,10 @@ class Task:
     """The agent is the first entity that has the `player` component, which must not be respawned.
 
     `act(world, player, action)` takes an action from 0 to `actions` - 1; then `ticks` ticks run.
-    `observe(world, player, out)` fills in a row of `size` float32s.
+    `observe(world, player, out)` writes every item of a row of `size` float32s.
     Both are compiled as systems are. For each class in `observe_all` the row goes on with its
-    fields, for every entity that has it at the start; they are zero once it is gone.
+    fields, for every entity that has it after `setup`; they are zero once it is gone, until a
+    new entity of that class takes its slot.
     The reward is the change in score, and one of the last two when the game ends.
     """
 

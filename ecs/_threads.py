@@ -1,9 +1,10 @@
 """Sharing ranges of work among threads."""
 
+import contextlib
 import itertools
 import os
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent.futures import ThreadPoolExecutor
 
 
 class Team:
@@ -24,10 +25,18 @@ class Team:
         # Threads do not survive a fork.
         if self._pool is None or self._process != os.getpid():
             self._pool, self._process = ThreadPoolExecutor(len(others)), os.getpid()
-        futures = [self._pool.submit(work, *each) for each in others]
         try:
+            futures = [self._pool.submit(work, *each) for each in others]
             work(*own)
-        finally:
-            wait(futures)
-        for future in futures:
-            future.result()
+            for future in futures:
+                future.result()
+        except BaseException:
+            self._disband()
+            raise
+
+    def _disband(self) -> None:
+        """Wait for the others even through Ctrl-C, since the caller may free what they write."""
+        while self._pool is not None:
+            with contextlib.suppress(KeyboardInterrupt):
+                self._pool.shutdown()
+                self._pool = None

@@ -1,5 +1,6 @@
 """Carrying out a batch's orders, world by world. No world looks at another."""
 
+from ecs._errors import BufferFullError
 from ecs._fleet import (
     DONE,
     FEATURE,
@@ -20,6 +21,13 @@ from ecs._records import Outcome
 from ecs._state import ALIVE, NO_SLOTS, State
 from ecs.systems.lifecycle import has_room
 from ecs.systems.random import next_seed, seed_random
+
+
+@inline_kernel
+def _check_nothing_dropped(state: State) -> None:
+    # A user's function may have caught the error, but the world is wrong all the same.
+    if state.shortage:
+        raise BufferFullError
 
 
 @kernel
@@ -52,6 +60,7 @@ def _reset(fleet: Fleet, world: int, block: int) -> None:
     seed_random(state, fleet.seeds[world])
     if fleet.start:
         call_system(fleet.start, state)
+        _check_nothing_dropped(state)
     fleet.scores[world] = state.score
     fleet.steps[world] = 0
     fleet.outcomes[world] = state.outcome
@@ -70,6 +79,7 @@ def _advance(fleet: Fleet, world: int, state: State) -> bool:
         fleet.last_ticks[world] = state.tick + fleet.ticks
         fleet.orders[world] = RESUME
     call_system(fleet.run, state, fleet.last_ticks[world])
+    _check_nothing_dropped(state)
     return bool(state.tick == fleet.last_ticks[world] or state.outcome != Outcome.RUNNING)
 
 
@@ -87,6 +97,23 @@ def _observe_watched(fleet: Fleet, world: int, state: State) -> None:
     state.edited = 0
 
 
+@kernel
+def _blank_observation(fleet: Fleet, world: int) -> None:
+    row = float_row(_observation(fleet, world), fleet.observation_size - len(fleet.watched))
+    for index in range(len(row)):
+        row[index] = 0
+
+
+@inline_kernel
+def _observe(fleet: Fleet, world: int, state: State) -> None:
+    # An item that `observe` skips once its entity is gone must not keep an earlier step's value.
+    if state.edited:
+        _blank_observation(fleet, world)
+        _observe_watched(fleet, world, state)
+    own = fleet.observation_size - len(fleet.watched)
+    call_system(fleet.observe, state, fleet.player, float_row(_observation(fleet, world), own))
+
+
 @inline_kernel
 def _report(fleet: Fleet, world: int, state: State) -> None:
     ended = state.outcome != fleet.outcomes[world]
@@ -95,17 +122,7 @@ def _report(fleet: Fleet, world: int, state: State) -> None:
     fleet.scores[world], fleet.outcomes[world] = state.score, state.outcome
     fleet.truncated[world] = fleet.steps[world] >= fleet.max_steps
     if fleet.observe:
-        own = fleet.observation_size - len(fleet.watched)
-        call_system(fleet.observe, state, fleet.player, float_row(_observation(fleet, world), own))
-        if state.edited:
-            _observe_watched(fleet, world, state)
-
-
-@kernel
-def _blank_observation(fleet: Fleet, world: int) -> None:
-    row = float_row(_observation(fleet, world), fleet.observation_size - len(fleet.watched))
-    for index in range(len(row)):
-        row[index] = 0
+        _observe(fleet, world, state)
 
 
 @entry_point
@@ -119,7 +136,6 @@ def carry_out_orders(fleet: Fleet, first: int, end: int) -> None:
         if order == DONE:
             continue
         if order >= RESET:
-            _blank_observation(fleet, world)
             _reset(fleet, world, block)
         elif state.outcome == Outcome.RUNNING and not _advance(fleet, world, state):
             continue

@@ -1,11 +1,13 @@
 """Caching, threads, forks and signals: what shows only from one process to the next."""
 
+import json
 import os
 import shutil
 import signal
 import subprocess
 import sys
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -13,7 +15,9 @@ import pytest
 
 import ecs
 from ecs._jit import cache
+from ecs._threads import Team
 from ecs.scenes import crowd
+from tests.ecs.batch_games import ROOM, WORKSHOP, Do, digests, short_traces, trace, workshop
 
 pytestmark = pytest.mark.skipif(cache.INTERPRETED, reason="needs the compiler")
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs fork and signals")
@@ -43,11 +47,11 @@ def double(number):
 """
 
 
-def python(*arguments, cwd=ROOT, stdin=None):
+def python(*arguments, cwd=ROOT, stdin=None, **variables):
     environment = os.environ | {"PYTHONPATH": str(ROOT), "PYTHONDONTWRITEBYTECODE": "1"}
     command = [sys.executable, *arguments]
     return subprocess.check_output(
-        command, cwd=cwd, env=environment, input=stdin, text=True
+        command, cwd=cwd, env=environment | variables, input=stdin, text=True
     ).split()
 
 
@@ -97,6 +101,55 @@ print(len(recorder.buffer))
     assert python("-c", script) == ["0"]
 
 
+@pytest.mark.parametrize("command", [[], ["run"]], ids=["all", "run"])
+def test_help_compiles_nothing(command):
+    script = """
+import runpy
+from numba.core import event
+with event.install_recorder("numba:compiler_lock") as recorder:
+    try:
+        runpy.run_module("ecs.cli", run_name="__main__")
+    except SystemExit as exit:
+        print(exit.code, len(recorder.buffer))
+"""
+    words = python("-c", script, *command, "--help")
+    assert (words[0], words[-2:]) == ("Usage:", ["0", "0"])
+
+
+def test_a_second_batch_compiles_nothing():
+    workshop(1)
+    script = """
+import ecs
+from tests.ecs.batch_games import workshop
+compiled = []
+with ecs._jit.announce_compiles(compiled.append):
+    print(len(workshop(3).step([1, 2, 3]).rewards), *compiled)
+"""
+    assert python("-c", script) == ["3"]
+
+
+@posix_only
+def test_a_read_only_install_with_no_writable_home_runs_uncached(tmp_path):
+    # Permissions would not stop root, but nobody can make a folder where a file is.
+    for package in ("ecs", "loaders"):
+        ignored = shutil.ignore_patterns("__pycache__")
+        shutil.copytree(ROOT / package, tmp_path / package, ignore=ignored)
+    for folder in [tmp_path, *filter(Path.is_dir, tmp_path.rglob("*"))]:
+        (folder / "__pycache__").touch()
+    (tmp_path / "game.py").write_text(GAME)
+    (tmp_path / "tuning.py").write_text(TUNING)
+    before, nowhere = set(tmp_path.rglob("*")), str(tmp_path / "__pycache__" / "nowhere")
+    places = dict.fromkeys(("HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR", "PYTHONPATH"), nowhere)
+    assert python("game.py", cwd=tmp_path, **places) == ["102", "score", "run_until"]
+    assert set(tmp_path.rglob("*")) == before
+
+
+def test_batches_give_the_same_uncompiled():
+    script = "import json, tests.ecs.batch_games as games; print(json.dumps(games.short_traces()))"
+    uncompiled = json.loads("".join(python("-c", script, NUMBA_DISABLE_JIT="1")))
+    assert uncompiled == short_traces()
+
+
 def _digest_after(seed):
     world = crowd(300, seed=seed)
     world.run(2000)
@@ -106,6 +159,15 @@ def _digest_after(seed):
 def test_worlds_on_threads_give_the_same_digests():
     with ThreadPoolExecutor(4) as pool:
         assert list(pool.map(_digest_after, range(4))) == [_digest_after(seed) for seed in range(4)]
+
+
+def _trace_of(seed):
+    return trace(workshop(4, seed=seed, threads=2, max_steps=20, spare=40), 60, Do.FAIL)
+
+
+def test_two_threads_step_two_batches():
+    with ThreadPoolExecutor(2) as pool:
+        assert list(pool.map(_trace_of, (0, 9))) == [_trace_of(0), _trace_of(9)]
 
 
 def test_the_tick_releases_the_gil():
@@ -134,15 +196,95 @@ print(world.digest(), flush=True)
 
 
 @posix_only
-def test_ctrl_c_stops_on_a_tick_boundary():
-    world = crowd(1000)
-    threading.Timer(0.05, os.kill, (os.getpid(), signal.SIGINT)).start()
+def test_a_forked_child_steps_a_batch_whose_threads_it_lacks():
+    script = """
+import os, signal
+from tests.ecs.batch_games import digests, workshop
+batch = workshop(6, threads=3)
+batch.step(range(6))
+if os.fork():
+    os.wait()
+signal.alarm(60)
+batch.step(range(6))
+print("".join(digests(batch)), flush=True)
+"""
+    batch = workshop(6)
+    for _ in range(2):
+        batch.step(range(6))
+    assert python("-c", script) == 2 * ["".join(digests(batch))]
+
+
+@pytest.fixture
+def ctrl_c():
+    """A function that presses it."""
     previous = signal.signal(signal.SIGINT, signal.default_int_handler)
-    try:
-        with pytest.raises(KeyboardInterrupt):
-            world.run(10**9)
-    finally:
-        signal.signal(signal.SIGINT, previous)
+    yield lambda: os.kill(os.getpid(), signal.SIGINT)
+    assert signal.signal(signal.SIGINT, previous) is signal.default_int_handler
+
+
+def assert_usable_at_one_tick(batch, first_action):
+    tick = batch.world(0).tick
+    batch.run(10)
+    for index, digest in enumerate(digests(batch)):
+        world = ecs.load(ROOM, seed=index, game=WORKSHOP)
+        WORKSHOP.task.act(world, world.first(WORKSHOP.task.player), first_action)
+        world.run(tick + 10)
+        assert world.digest() == digest
+
+
+@posix_only
+@pytest.mark.parametrize("threads", [1, 2, 5])
+def test_ctrl_c_stops_a_batch_with_all_worlds_at_one_tick(ctrl_c, threads):
+    batch = workshop(5, threads=threads)
+    batch.step([Do.GRAVITY] * 5)
+    threading.Timer(0.05, ctrl_c).start()
+    with pytest.raises(KeyboardInterrupt):
+        batch.run(10**9)
+    assert_usable_at_one_tick(batch, Do.GRAVITY)
+
+
+@posix_only
+def test_ctrl_c_waits_for_a_batch_that_is_growing(ctrl_c, monkeypatch):
+    batch = workshop(2, spare=24)
+    batch.step([Do.SHOWER] * 2)
+    grow = batch._arena.grow
+
+    def interrupted_grow():
+        monkeypatch.undo()
+        ctrl_c()
+        grow()
+
+    monkeypatch.setattr(batch._arena, "grow", interrupted_grow)
+    with pytest.raises(KeyboardInterrupt):
+        batch.run(200)
+    assert_usable_at_one_tick(batch, Do.SHOWER)
+
+
+@posix_only
+def test_ctrl_c_leaves_no_thread_at_work(ctrl_c):
+    waiting, ended = threading.Event(), []
+
+    def work(first, end):
+        if first:
+            waiting.wait()
+            # Gives the caller time to start waiting, and then to return too early.
+            time.sleep(0.05)
+            ctrl_c()
+            time.sleep(0.1)
+        waiting.set()
+        ended.append(first)
+
+    with pytest.raises(KeyboardInterrupt):
+        Team(2, 2).run(work)
+    assert sorted(ended) == [0, 1]
+
+
+@posix_only
+def test_ctrl_c_stops_on_a_tick_boundary(ctrl_c):
+    world = crowd(1000)
+    threading.Timer(0.05, ctrl_c).start()
+    with pytest.raises(KeyboardInterrupt):
+        world.run(10**9)
     reference = crowd(1000)
     reference.run(world.tick + 10)
     world.run(10)
