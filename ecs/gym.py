@@ -1,6 +1,7 @@
 """Gymnasium environments. Importing this module registers them. See docs/batches.md."""
 
 import pkgutil
+from collections.abc import Sequence
 from os import PathLike
 from typing import Any
 
@@ -40,6 +41,15 @@ def _metadata(batch: ecs.Batch, render_mode: str | None) -> dict[str, Any]:
 def _picture(batch: ecs.Batch, index: int) -> Any:
     # Looked up only now, so that training loads no graphics library.
     return pkgutil.resolve_name("ecs.render:to_array")(batch.world(index))
+
+
+def _final(observations: _Floats, ended: NDArray[np.bool_]) -> dict[str, Any]:
+    """Return the info of a step that ended episodes, as Gymnasium's own vectors lay it out."""
+    final = np.full(len(ended), None, object)
+    for index in np.flatnonzero(ended):
+        # A view would keep all worlds' rows alive in a replay buffer.
+        final[index] = observations[index].copy()
+    return {"final_obs": final, "_final_obs": ended, "final_info": {}, "_final_info": ended.copy()}
 
 
 def _unforeseeable_seed() -> int:
@@ -96,7 +106,10 @@ class VectorEnv(gymnasium.vector.VectorEnv[_Floats, Any, Any]):
         self.metadata = _metadata(self.batch, render_mode) | {"autoreset_mode": self._mode}
 
     def reset(
-        self, *, seed: int | list[int] | None = None, options: dict[str, Any] | None = None
+        self,
+        *,
+        seed: int | Sequence[int | None] | None = None,
+        options: dict[str, Any] | None = None,
     ) -> tuple[_Floats, dict[str, Any]]:
         """World k takes `seed + k`, or its item of a list. `options` may have a `reset_mask`."""
         if isinstance(seed, int | np.integer):
@@ -106,15 +119,10 @@ class VectorEnv(gymnasium.vector.VectorEnv[_Floats, Any, Any]):
 
     def step(self, actions: Any) -> tuple[_Floats, Any, Any, Any, dict[str, Any]]:
         step = self.batch.step(actions, restart=self._mode is AutoresetMode.NEXT_STEP)
-        if (
-            self._mode is AutoresetMode.SAME_STEP
-            and (ended := step.terminated | step.truncated).any()
-        ):
-            final = np.full(self.num_envs, None, object)
-            for index in np.flatnonzero(ended):
-                final[index] = step.observations[index]
-            info = {"final_obs": final, "_final_obs": ended, "final_info": {}, "_final_info": ended}
-            return self.batch.reset(mask=ended), step.rewards, step.terminated, step.truncated, info
+        if self._mode is AutoresetMode.SAME_STEP:
+            ended = step.terminated | step.truncated
+            if ended.any():
+                return self.batch.reset(mask=ended), *step[1:], _final(step.observations, ended)
         return *step, {}
 
     def render(self) -> Any:
