@@ -108,7 +108,7 @@ def test_statics_that_one_episode_removed_block_again_in_the_next(last):
     # Growing empties the caches, so it must be over before the episodes that matter.
     batch.step([Do.SHOWER] * 3)
     batch.reset()
-    for action in (Do.WEAR, Do.WEAR, Do.WEAR, Do.SENSOR, Do.BALL, last):
+    for action in (Do.WEAR, Do.WEAR, Do.WEAR, Do.SENSOR, Do.BALL, last, 0, 0, 0):
         batch.step([action] * 3)
     batch.reset()
     # Gravity stops the skipping of quiet time, so that the grids are used.
