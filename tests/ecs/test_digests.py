@@ -3,16 +3,23 @@
 import pytest
 
 import ecs
+import loaders
 from ecs.scenes import crowd
 
 LEVELS = [
-    ("wall", 3000, "d674f05ed303e62658c00c6109e12b9e"),
-    ("fortress", 3000, "1f85c0ec58722957fd409e74f3b9c348"),
-    ("pinball", 3000, "d0a77f0fc74e743435b5e90967b7ae32"),
+    ("arena", 600, "e412ea09d3974bdbe8e3598f6096d70d"),
+    ("cellar", 1000, "10cef451f434ff3f0210785f0eda7a6a"),
+    ("courtyard", 1000, "3ff56b7dc03f3d151d8001ef22ce0ad3"),
+    ("fortress", 2000, "8a51b058c444c760a20a7c4036b7f50b"),
+    ("harbour", 800, "652736f544bff3385ff5a7b2d187ea28"),
+    ("hills", 600, "bae47e11b04ad731b84181d31fe41c65"),
+    ("pinball", 2000, "73db788a928a86b359ec95abd5bcd50e"),
+    ("wall", 2000, "3298d0795cfb6b044a140724a4689da1"),
 ]
 
 
-def test_the_digests_are_of_these_rules():
+def test_the_digests_are_of_these_rules_and_cover_every_level():
+    assert [name for name, *_ in LEVELS] == list(loaders.bundled())
     assert ecs.RULES_VERSION == 1
 
 
@@ -26,4 +33,4 @@ def test_a_bundled_level(name, ticks, digest):
 def test_the_crowd():
     world = crowd(300, seed=7)
     world.run(300)
-    assert world.digest() == "4ef25971f62809275f121d8bdb661d7f"
+    assert world.digest() == "f2d665f2bb55adedd0263bc45da823b5"

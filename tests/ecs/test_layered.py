@@ -10,7 +10,7 @@ from ecs import NO_ENTITY, Outcome, Position
 from ecs.games.layered import Input, Key, Kind, Piece, Player, Role
 from loaders.layered import CELL_PX, Content, MapDocument, Table, link
 
-CELLAR_DIGEST = "ad84a235dca7edea6177464c3e17a9be"
+CELLAR_DIGEST = "8ffb79ccfb42784598cebb478853368b"
 
 INDICES = dict(zip(".#x@bij?gGSTDtOP", range(16), strict=True))
 SYMBOLS = {

@@ -13,7 +13,7 @@ from ecs.games.scroller import Boss, Camera, Controls, Enemy, Fighter, Phase, Pr
 from loaders import Campaign
 from loaders.scroller import CinematicData, Receivers, ScrollerDocument
 
-HARBOUR_DIGEST = "9aa95cc12debd5f612b323d1748bf24a"
+HARBOUR_DIGEST = "4cfc76c6aadc3818e49fb240201f6c6d"
 
 TEMPLATE = """
 <level version="1" view-width="100" view-height="60">
