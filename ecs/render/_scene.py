@@ -1,0 +1,45 @@
+"""All that is known of a world's looks before any tick, worked out once."""
+
+import weakref
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ecs import World
+from ecs.render import _values
+from ecs.render._origins import Origins
+from ecs.render._themes import theme_for
+from loaders import Entity
+
+
+class Scene:
+    """Columns with a row for each origin, and a last, blank row for all that is spawned later."""
+
+    def __init__(self, world: World) -> None:
+        self.origins = Origins(world.level)
+        self.theme = theme = theme_for(world, self.origins)
+        rows = self.origins.rows
+        self.kinds = objects([*(entity.kind for entity, _ in rows), ""])
+        self.names = objects([*(_name_of(entity, parent) for entity, parent in rows), ""])
+        self.shapes = objects([*(entity.shape for entity, _ in rows), None])
+        self.sizes = np.array([*(theme.size_of(entity) for entity, _ in rows), (0, 0)], np.int64)
+        self.spills = np.array([*(theme.spill_of(entity) for entity, _ in rows), 0], np.int64)
+        self.depths = np.array([*(theme.depth_of(*row) for row in rows), theme.top], np.int64)
+
+
+def _name_of(entity: Entity, parent: Entity | None) -> str:
+    return _values.text((parent or entity).properties, "name")
+
+
+def objects(values: list[Any]) -> NDArray[np.object_]:
+    return np.fromiter(values, object, len(values))
+
+
+_scenes: weakref.WeakKeyDictionary[World, Scene] = weakref.WeakKeyDictionary()
+
+
+def scene_of(world: World) -> Scene:
+    if world not in _scenes:
+        _scenes[world] = Scene(world)
+    return _scenes[world]
