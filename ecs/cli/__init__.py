@@ -6,6 +6,8 @@ import loaders
 from ecs.cli._bench import bench
 from ecs.cli._common import ReportingGroup
 from ecs.cli._levels import check, convert, info
+from ecs.cli._play import play
+from ecs.cli._render import render
 from ecs.cli._replay import replay
 from ecs.cli._run import run
 
@@ -14,7 +16,7 @@ __all__ = ["main"]
 
 @click.group(
     cls=ReportingGroup,
-    commands=[run, replay, check, info, convert, bench],
+    commands=[run, play, render, replay, check, info, convert, bench],
     epilog=f"Bundled levels: {', '.join(loaders.bundled())}.",
 )
 @click.version_option(package_name="centitick")

@@ -14,6 +14,13 @@ _TICKS = click.IntRange(0, 10**18)
 _ANIMATION_MS = 5_000
 _HEATMAP_TICKS = 10_000
 
+images_option = click.option(
+    "--images",
+    type=click.Path(exists=True, file_okay=False),
+    metavar="FOLDER",
+    help="Where image paths start.  [default: the file's folder]",
+)
+
 
 def _parse_camera(ctx: click.Context, option: click.Parameter, text: str | None) -> Any:
     if text in (None, "whole"):
@@ -37,6 +44,8 @@ def _parse_camera(ctx: click.Context, option: click.Parameter, text: str | None)
 @click.option("--fit", callback=_parse_size, metavar="WxH", help="The picture's greatest size.")
 @click.option("--camera", callback=_parse_camera, metavar="whole|X,Y,W,H", help="What to show.")
 @click.option("--status/--no-status", default=True, help="Write the tick, score and outcome.")
+@images_option
+@click.option("--no-images", is_flag=True, help="Draw shapes in place of the level's images.")
 @click.option("--debug", is_flag=True, help="Draw colliders, velocities and contacts.")
 @click.option("--heatmap", is_flag=True, help="Show where bodies went.")
 @click.option("--renderer", metavar="NAME", help="A name or module:object, not by extension.")
@@ -52,6 +61,7 @@ def render(
 ) -> None:
     """Draw a level, or a run of it under the autopilot."""
     import ecs.render
+    from ecs.render._filming import is_still
 
     if output is None and renderer is None:
         raise click.UsageError("Say where the picture goes, with -o FILE or --renderer NAME.")
@@ -60,10 +70,12 @@ def render(
     view = {
         name: options.pop(name) for name in ("every", "fit", "camera", "status", "debug", "heatmap")
     }
+    images = options.pop("images") or True
+    view["images"] = not options.pop("no_images") and images
     world = open_world(source, **options)
     target = ecs.render.open_renderer(output, renderer)
     if ticks is None:
-        usual = 0 if getattr(target, "still", False) else _ANIMATION_MS // world.tick_ms
+        usual = 0 if is_still(target) else _ANIMATION_MS // world.tick_ms
         ticks = _HEATMAP_TICKS if view["heatmap"] else usual
     if start or ticks:
         compile_ahead(world)

@@ -8,6 +8,7 @@ import click
 import ecs
 from ecs.cli._common import show
 from ecs.cli._options import _parse_game, json_option
+from ecs.cli._render import images_option
 from ecs.cli._timing import compile_ahead
 
 if TYPE_CHECKING:
@@ -46,6 +47,8 @@ def _facts(opened: "Replay", tick: int) -> dict[str, Any]:
     metavar="GAME",
     help="The rules, if they are not registered: module:object.",
 )
+@click.option("--watch", is_flag=True, help="Show it in a window, from --tick or the start.")
+@images_option
 @json_option
 def replay(
     file: str,
@@ -53,12 +56,21 @@ def replay(
     against: str | None,
     no_verify: bool,
     game: ecs.Game | None,
+    watch: bool,
+    images: str | None,
     as_json: bool,
 ) -> None:
     """Verify a replay and seek in it. Exits with 1 if the runs diverge."""
     if against and (no_verify or tick is not None):
         raise click.UsageError("--against takes neither --tick nor --no-verify")
+    if (watch and (against or as_json)) or (images and not watch):
+        raise click.UsageError("--watch takes neither --against nor --json, and --images needs it")
     opened = _open(file, game)
+    if watch:
+        import ecs.play
+
+        ecs.play.watch(opened, tick, images=images or True)
+        return
     other = _open(against, game) if against else None
     found = None if no_verify else opened.find_divergence(other)
     # That earlier rules give other digests has been said, and is no fault of the file.

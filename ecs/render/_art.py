@@ -8,6 +8,9 @@ from PIL import Image
 
 from loaders import Level
 
+# The level's own folder, no images, or another folder.
+Images = bool | str | os.PathLike[str]
+
 _MOST_PIXELS = 8192 * 4096
 _MOST_PIXELS_IN_ALL = 4 * _MOST_PIXELS
 # Other formats that Pillow knows are little tested, or start other programs.
@@ -17,10 +20,9 @@ _FORMATS = ("PNG", "JPEG", "GIF", "BMP", "WEBP")
 class Art:
     """Reads each file once, when it is first wanted."""
 
-    def __init__(self, level: Level | None) -> None:
-        file = Path(level.location.file) if level else None
-        # A level that was made in memory has no folder, and the current one is not its own.
-        self._folder = Path(os.path.realpath(file.parent)) if file and _is_file(file) else None
+    def __init__(self, level: Level | None, images: Images) -> None:
+        folder = _folder_of(level) if images is True else images
+        self._folder = Path(os.path.realpath(folder)) if folder else None
         self._images: dict[str, Image.Image | None] = {}
         self._pixels_left = _MOST_PIXELS_IN_ALL
 
@@ -55,6 +57,11 @@ class Art:
             return None
         # Opaque images are pasted several times faster.
         return image.convert("RGB") if image.getchannel("A").getextrema()[0] == 255 else image
+
+
+def _folder_of(level: Level | None) -> Path | None:
+    # A level that was made in memory has no folder, and the current one is not its own.
+    return file.parent if level and _is_file(file := Path(level.location.file)) else None
 
 
 def _is_file(path: Path) -> bool:

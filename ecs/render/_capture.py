@@ -17,6 +17,7 @@ from ecs import (
     Velocity,
     World,
 )
+from ecs.render._art import Images
 from ecs.render._cameras import View, camera_for
 from ecs.render._canvas import Painter
 from ecs.render._debug import contacts_of
@@ -39,13 +40,14 @@ def capture(
     follow: int | None = None,
     fit: tuple[int, int] | None = None,
     painters: Mapping[str, Painter] | None = None,
+    images: Images = True,
     status: bool = True,
     debug: bool = False,
     events: Iterable[Event] | None = None,
     heatmap: Heatmap | None = None,
 ) -> Frame:
     """Copy what a camera sees of a world. docs/renderers.md describes the options."""
-    scene = scene_of(world)
+    scene = scene_of(world, images)
     theme = scene.theme
     lens = camera_for(world, theme, "whole" if heatmap and camera is None else camera, follow, fit)
     handles = _in_view(world, scene, lens)
@@ -78,6 +80,7 @@ def capture(
             theme=theme,
             painters=dict(painters or {}),
             status=status,
+            followed=follow,
             contacts=contacts_of(world, events) if debug else None,
             heat=stain_of(heatmap) if heatmap else None,
             slide=caption.slide if camera is None and heatmap is None else None,

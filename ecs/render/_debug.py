@@ -9,7 +9,8 @@ from ecs.render._canvas import Canvas
 from ecs.render._figures import dot, outline
 from ecs.render._frame import Frame, Thing
 from ecs.render._grids import draw_shape
-from ecs.render._palette import WHITE
+from ecs.render._palette import WHITE, faded
+from loaders import TileGrid
 
 _SOLID, _SENSOR, _ONE_WAY = "#39ff88", "#33e0ff", "#ffb030"
 _VELOCITY, _CONTACT = "#ffff40", "#ff3366"
@@ -60,7 +61,9 @@ def draw_debug(canvas: Canvas, frame: Frame, contacts: list[Touch]) -> None:
     for thing in frame:
         if collider := thing.get(Collider):
             colour = _SENSOR if collider.sensor else _ONE_WAY if collider.one_way else _SOLID
-            draw_shape(canvas, thing, outline, colour)
+            # Hundreds of tiles at full strength would drown all else.
+            strength = 0.4 if isinstance(thing.shape, TileGrid) else 1
+            draw_shape(canvas, thing, outline, faded(colour, strength))
         _draw_velocity(canvas, thing, frame.tick_ms)
     for x, y, normal_x, normal_y in contacts:
         stretch = 14 * canvas.pixel / (math.hypot(normal_x, normal_y) or 1)

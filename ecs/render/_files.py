@@ -32,7 +32,7 @@ class _File:
 
 
 class _Still(_File):
-    still = True
+    most_frames = 1
     _data: bytes | None = None
 
     def finish(self) -> None:
@@ -52,6 +52,8 @@ class Svg(_Still):
 
 class Gif(_File):
     """Keeps its frames compressed until all are there, to give them one palette."""
+
+    most_frames = 500
 
     def __init__(self, path: Path | None) -> None:
         super().__init__(path)

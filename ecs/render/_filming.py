@@ -12,7 +12,6 @@ from ecs.render._heatmap import Heatmap
 from ecs.render._pace import ticks_per_frame
 from ecs.render._renderers import Renderer, open_renderer
 
-_MOST_FRAMES = 500
 _MOST_HEAT_SAMPLES = 20_000
 
 
@@ -36,9 +35,9 @@ def render(
     run = _Run(world, ticks, heatmap, options.get("debug", False))
     # Captured even for a still, so that a wrong option is refused before the run.
     frame = capture(world, heatmap=run.heatmap, **options)
-    still = getattr(renderer, "still", False)
+    still = is_still(renderer)
     stride = ticks if still else every or _usual_stride(world, ticks, renderer)
-    while not run.is_over:
+    while not (run.is_over or getattr(renderer, "closed", False)):
         if not still:
             renderer.draw(frame)
         events = run.advance(stride)
@@ -47,9 +46,14 @@ def render(
     renderer.finish()
 
 
+def is_still(renderer: Renderer) -> bool:
+    return getattr(renderer, "most_frames", None) == 1
+
+
 def _usual_stride(world: World, ticks: int, renderer: Renderer) -> int:
     """Real time, or a time lapse if that would make a file of too many frames."""
-    lapse = 1 if getattr(renderer, "live", False) else math.ceil(ticks / _MOST_FRAMES)
+    most = getattr(renderer, "most_frames", None)
+    lapse = -(-ticks // (most - 1)) if most else 1
     return max(ticks_per_frame(world.tick_ms), lapse)
 
 

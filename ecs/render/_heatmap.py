@@ -38,7 +38,7 @@ class Heatmap:
     """
 
     def __init__(self, world: World) -> None:
-        x, y, width, height = scene_of(world).theme.area
+        x, y, width, height = scene_of(world, images=False).theme.area
         self.cell = math.ceil(max(width, height) / _MOST_CELLS_A_SIDE)
         self._shape = math.ceil(width / self.cell), math.ceil(height / self.cell)
         self.area = Bounds(x, y, self._shape[0] * self.cell, self._shape[1] * self.cell)

@@ -17,7 +17,7 @@ _LETTER_EM = 0.52
 
 
 def _type_size(screen: Canvas) -> int:
-    return min(max(round((screen.camera.width + screen.camera.height) / 95), 10), 40)
+    return min(max(round((screen.camera.width + screen.camera.height) / 90), 11), 40)
 
 
 def draw_status(screen: Canvas, frame: Frame) -> None:

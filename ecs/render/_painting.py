@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 from ecs.render._canvas import Canvas, Painter, Surface
 from ecs.render._debug import Touch, draw_debug
-from ecs.render._frame import Camera, Frame
+from ecs.render._frame import Camera, Frame, Thing
 from ecs.render._heatmap import Stain
 from ecs.render._lettering import draw_caption, draw_slide, draw_status
-from ecs.render._palette import NIGHT, faded
+from ecs.render._palette import NIGHT, WHITE, faded
 from ecs.render._themes import Slide, Theme
 
 _registered: dict[str, Painter] = {}
@@ -20,6 +20,7 @@ class Look(NamedTuple):
     theme: Theme
     painters: Mapping[str, Painter]
     status: bool
+    followed: int | None
     contacts: list[Touch] | None
     heat: Stain | None
     slide: Slide | None
@@ -53,9 +54,16 @@ def _paint_world(frame: Frame, canvas: Canvas) -> None:
     look.theme.paint_backdrop(canvas)
     for thing in frame:
         painters.get(thing.kind, look.theme.paint)(canvas, thing)
+        if thing.handle == look.followed:
+            _point_at(canvas, thing)
     if look.heat or look.contacts is not None:
         canvas.box(*frame.camera[:4], faded(NIGHT, 0.35))
     if look.heat:
         canvas.image(*look.heat.box, look.heat.image, smooth=True)
     if look.contacts is not None:
         draw_debug(canvas, frame, look.contacts)
+
+
+def _point_at(canvas: Canvas, thing: Thing) -> None:
+    x, y, side = thing.center[0], thing.y - 12 * canvas.pixel, 6 * canvas.pixel
+    canvas.polygon([(x, y), (x - side, y - 1.5 * side), (x + side, y - 1.5 * side)], WHITE)

@@ -20,7 +20,11 @@ _SHIPPED = {
 
 @runtime_checkable
 class Renderer(Protocol):
-    """Is shown frames. With an attribute `still = True`, it is shown only the last of a run."""
+    """Is shown the frames of a run.
+
+    It may also have `most_frames`, to be shown a time lapse of a long run or, if 1, only its end;
+    and `closed`, which ends the run once it is true.
+    """
 
     def draw(self, frame: Frame) -> None:
         """Take the next frame."""

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from ecs import World
 from ecs.render import _values
+from ecs.render._art import Art, Images
 from ecs.render._origins import Origins
 from ecs.render._themes import theme_for
 from loaders import Entity
@@ -16,9 +17,9 @@ from loaders import Entity
 class Scene:
     """Columns with a row for each origin, and a last, blank row for all that is spawned later."""
 
-    def __init__(self, world: World) -> None:
+    def __init__(self, world: World, images: Images) -> None:
         self.origins = Origins(world.level)
-        self.theme = theme = theme_for(world, self.origins)
+        self.theme = theme = theme_for(world, self.origins, Art(world.level, images))
         rows = self.origins.rows
         self.kinds = objects([*(entity.kind for entity, _ in rows), ""])
         self.names = objects([*(_name_of(entity, parent) for entity, parent in rows), ""])
@@ -36,10 +37,11 @@ def objects(values: list[Any]) -> NDArray[np.object_]:
     return np.fromiter(values, object, len(values))
 
 
-_scenes: weakref.WeakKeyDictionary[World, Scene] = weakref.WeakKeyDictionary()
+_scenes: weakref.WeakKeyDictionary[World, dict[Images, Scene]] = weakref.WeakKeyDictionary()
 
 
-def scene_of(world: World) -> Scene:
-    if world not in _scenes:
-        _scenes[world] = Scene(world)
-    return _scenes[world]
+def scene_of(world: World, images: Images = True) -> Scene:
+    known = _scenes.setdefault(world, {})
+    if images not in known:
+        known[images] = Scene(world, images)
+    return known[images]

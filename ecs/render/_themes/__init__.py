@@ -1,6 +1,7 @@
 """How each game's levels look. A theme is chosen by the game that the level names."""
 
 from ecs import World
+from ecs.render._art import Art
 from ecs.render._origins import Origins
 from ecs.render._themes.breakout import BreakoutTheme
 from ecs.render._themes.layered import LayeredTheme
@@ -21,5 +22,5 @@ _THEMES: dict[str, type[Theme]] = {
 }
 
 
-def theme_for(world: World, origins: Origins) -> Theme:
-    return _THEMES.get(world.level.game if world.level else "", Theme)(world, origins)
+def theme_for(world: World, origins: Origins, art: Art) -> Theme:
+    return _THEMES.get(world.level.game if world.level else "", Theme)(world, origins, art)

@@ -3,6 +3,7 @@
 from ecs import World
 from ecs.games.breakout import Brick
 from ecs.render import _palette, _values
+from ecs.render._art import Art
 from ecs.render._canvas import Canvas
 from ecs.render._figures import dot, is_detailed, slab
 from ecs.render._frame import Thing
@@ -31,8 +32,8 @@ _RIM_PX = 6
 
 
 class BreakoutTheme(Theme):
-    def __init__(self, world: World, origins: Origins) -> None:
-        super().__init__(world, origins)
+    def __init__(self, world: World, origins: Origins, art: Art) -> None:
+        super().__init__(world, origins, art)
         self.area = grown(self.area, _RIM_PX)
         self.painters = {"brick": self._brick, "paddle": _paddle, "floor": _floor}
         tops = sorted({entity.y for entity, _ in origins.rows if entity.kind == "brick"})

@@ -5,6 +5,7 @@ import numpy as np
 from ecs import Bounds, World
 from ecs.games.layered import Key, Piece, Player, Role
 from ecs.render import _values
+from ecs.render._art import Art
 from ecs.render._canvas import Canvas
 from ecs.render._figures import dot, eyes, flag, is_detailed, slab
 from ecs.render._frame import Integers, Thing
@@ -44,8 +45,8 @@ class LayeredTheme(Theme):
     hidden = frozenset({"fence", "invisible_wall"})
     spawned = {Piece: "fence"}  # noqa: RUF012
 
-    def __init__(self, world: World, origins: Origins) -> None:
-        super().__init__(world, origins)
+    def __init__(self, world: World, origins: Origins, art: Art) -> None:
+        super().__init__(world, origins, art)
         width, height = world.width + 2 * _MARGIN_PX, world.height + _HEADING_PX + _MARGIN_PX
         self.area = Bounds(-_MARGIN_PX, -_HEADING_PX, width, height)
         self.window = 80 * CELL_PX, 60 * CELL_PX

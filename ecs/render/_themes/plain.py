@@ -52,10 +52,10 @@ class Theme:
     # The depth of those.
     top: ClassVar[int] = 0
 
-    def __init__(self, world: World, origins: Origins) -> None:
+    def __init__(self, world: World, origins: Origins, art: Art) -> None:
         self.origins = origins
         self.metadata = world.level.metadata if world.level else {}
-        self.art = Art(world.level)
+        self.art = art
         self.background = NIGHT
         self.painters: dict[str, Painter] = {}
         # The whole level, and the most of it that a camera shows when it follows something.

@@ -1,5 +1,6 @@
 """Side-scrollers: the level's textures, its camera, its slides and its dialogue."""
 
+import math
 from collections.abc import Mapping
 
 import numpy as np
@@ -9,6 +10,7 @@ from ecs import NO_ENTITY, Bounds, Collider, Position, World
 from ecs.games.scroller import Camera, Dialogue, Fighter, Phase, Progress
 from ecs.games.scroller import Slide as SlideComponent
 from ecs.render import _values
+from ecs.render._art import Art
 from ecs.render._canvas import Canvas
 from ecs.render._figures import dot, eyes, flag, slab
 from ecs.render._frame import Integers, Thing
@@ -28,7 +30,7 @@ _TILE_SETS = {
     "foreground": _FAR,
 }
 _STANDING = 0
-_FLOOR = "#2a3446"
+_FLOOR, _STRIPE, _STRIPE_PX = "#273142", "#2b3649", 24
 _BLOW_TICKS = 8
 
 
@@ -36,8 +38,8 @@ class ScrollerTheme(Theme):
     hidden = frozenset({"camera_stop", "dialogue", "slide", "wall"})
     embodied = frozenset({"wave_enemy"})
 
-    def __init__(self, world: World, origins: Origins) -> None:
-        super().__init__(world, origins)
+    def __init__(self, world: World, origins: Origins, art: Art) -> None:
+        super().__init__(world, origins, art)
         textures = self.metadata.get("textures")
         self._textures = textures if isinstance(textures, Mapping) else {}
         self._has_floor_art = any(
@@ -98,9 +100,17 @@ class ScrollerTheme(Theme):
 
     def _section(self, canvas: Canvas, thing: Thing) -> None:
         # Under a background's picture a plain floor would hide it.
-        if not self._has_floor_art:
-            canvas.box(thing.x, thing.y, thing.width, thing.height, _FLOOR)
-            canvas.box(thing.x, thing.y, 1, thing.height, SLATE)
+        if self._has_floor_art:
+            return
+        canvas.box(thing.x, thing.y, thing.width, thing.height, _FLOOR)
+        # Stripes, or nothing would show that the view moves.
+        camera, step = canvas.camera, _STRIPE_PX * math.ceil(canvas.pixel)
+        start, end = max(thing.x, camera.x), min(thing.x + thing.width, camera.x + camera.width)
+        for x in range(start - start % (2 * step), end, 2 * step):
+            left = max(x, start)
+            canvas.box(left, thing.y, min(x + step, end) - left, thing.height, _STRIPE)
+        for y in (thing.y, thing.y + thing.height - 2):
+            canvas.box(thing.x, y, thing.width, 2, SLATE)
 
     def _prop(self, canvas: Canvas, thing: Thing) -> None:
         if thing.origin and (image := self._image_of(thing.origin)):

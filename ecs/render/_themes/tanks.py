@@ -5,6 +5,7 @@ import math
 from ecs import Collider, Velocity, World
 from ecs.games.tanks import Heading, Shot, Tank
 from ecs.render import _values
+from ecs.render._art import Art
 from ecs.render._canvas import Canvas, Point
 from ecs.render._figures import corners, dot, edged, flat, outline
 from ecs.render._frame import Thing
@@ -43,7 +44,7 @@ _SOLIDS = {
 _GROUND, _GRID = "#17211f", "#1e2b28"
 _GRID_LINES = 20
 # Of the picture. A tank on a whole map would otherwise be a speck.
-_LEAST_TANK_PX = 11
+_LEAST_TANK_PX = 13
 _MOST_NAMED_TELEPORTERS = 16
 
 
@@ -52,8 +53,8 @@ class TanksTheme(Theme):
     spawned = {Tank: "tank", Shot: "shot"}  # noqa: RUF012
     top = 2
 
-    def __init__(self, world: World, origins: Origins) -> None:
-        super().__init__(world, origins)
+    def __init__(self, world: World, origins: Origins, art: Art) -> None:
+        super().__init__(world, origins, art)
         self._field, self.background = self.area, _GROUND
         self.area = grown(self.area, world.width // 100)
         self.window = 2000, 1500

@@ -5,6 +5,7 @@ import re
 from ecs import Bounds, Collider, Velocity, World
 from ecs.games.tiled import Controls, Player
 from ecs.render import _values
+from ecs.render._art import Art
 from ecs.render._canvas import Canvas
 from ecs.render._figures import edged, eyes, flag, flat, outline, slab
 from ecs.render._frame import Thing
@@ -26,8 +27,8 @@ class TiledTheme(Theme):
     hidden = frozenset({"abyss"})
     top = 1 << 20
 
-    def __init__(self, world: World, origins: Origins) -> None:
-        super().__init__(world, origins)
+    def __init__(self, world: World, origins: Origins, art: Art) -> None:
+        super().__init__(world, origins, art)
         bounds = _values.integers(self.metadata.get("bounds"), 4)
         self.area = Bounds(*bounds) if bounds and min(bounds[2:]) > 0 else self.area
         cell = _values.pair(self.metadata, "tile_size", (16, 16))

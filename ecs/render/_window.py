@@ -1,0 +1,153 @@
+"""A window, through pygame-ce. No other module imports that."""
+
+import os
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from ecs.render._cameras import MAX_PICTURE_SIDE
+from ecs.render._frame import Frame
+from ecs.render._palette import MIST, NIGHT, PANEL, YELLOW
+from ecs.render._pictures import to_image
+
+os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
+try:
+    import pygame
+except ImportError:
+    raise ImportError("a window needs pygame-ce, which is in Centitick's extra `window`") from None
+
+_UNSEEN_DRIVERS = "dummy", "offscreen"
+_FRAMES_A_SECOND = 60
+_REPEAT_DELAY_MS, _REPEAT_MS = 250, 100
+_TYPE_PX, _PADDING_PX = 19, 8
+_LEAST_WIDTH_PX = 640
+_LONGEST_NOTICE = 600
+
+
+class Happening(NamedTuple):
+    """What the user did. A held key goes "down" again and again."""
+
+    kind: Literal["down", "up", "close"]
+    key: str = ""
+
+
+class Window:
+    """Shows frames over lines of help. It opens at the size of the first frame."""
+
+    def __init__(self, title: str, help_text: str = "") -> None:
+        _start_display()
+        pygame.font.init()
+        pygame.key.set_repeat(_REPEAT_DELAY_MS, _REPEAT_MS)
+        pygame.display.set_caption(_printable(title))
+        self.help_text = help_text
+        # The size that pictures should fit, once the user has chosen one.
+        self.fit: tuple[int, int] | None = None
+        self._font = pygame.font.Font(None, _TYPE_PX)
+        self._clock = pygame.time.Clock()
+        self._screen: pygame.Surface | None = None
+
+    def show(self, frame: Frame, notice: str = "") -> None:
+        """Draw a frame with a notice over its foot, and wait until another is worth drawing."""
+        image = to_image(frame)
+        screen = self._screen or self._open(*image.size)
+        screen.fill(NIGHT)
+        room = screen.get_rect()
+        if self.help_text:
+            room.height -= self._write(screen, self.help_text, MIST, room.bottom)
+        picture = pygame.image.frombuffer(image.tobytes(), image.size, "RGB")
+        screen.blit(picture, picture.get_rect(center=room.center))
+        if notice:
+            self._write(screen, notice[:_LONGEST_NOTICE], YELLOW, room.bottom)
+        pygame.display.flip()
+        self._clock.tick(_FRAMES_A_SECOND)
+
+    def happenings(self) -> Iterator[Happening]:
+        for event in pygame.event.get():
+            if event.type == pygame.QUIT:
+                yield Happening("close")
+            elif event.type == pygame.KEYDOWN:
+                yield Happening("down", pygame.key.name(event.key))
+            elif event.type == pygame.KEYUP:
+                yield Happening("up", pygame.key.name(event.key))
+            elif event.type == pygame.VIDEORESIZE:
+                self.fit = _within_limit(event.w), _within_limit(event.h - self._help_px(event.w))
+
+    def close(self) -> None:
+        pygame.display.quit()
+
+    def _open(self, width: int, height: int) -> pygame.Surface:
+        width = max(width, _LEAST_WIDTH_PX)
+        size = width, height + self._help_px(width)
+        self._screen = pygame.display.set_mode(size, pygame.RESIZABLE)
+        # Or holding a letter would bring up the system's accents.
+        pygame.key.stop_text_input()
+        return self._screen
+
+    def _help_px(self, width: int) -> int:
+        return self._strip(self.help_text, MIST, width).get_height() if self.help_text else 0
+
+    def _write(self, screen: pygame.Surface, text: str, colour: str, bottom: int) -> int:
+        strip = self._strip(text, colour, screen.get_width())
+        screen.blit(strip, (0, bottom - strip.get_height()))
+        return strip.get_height()
+
+    def _strip(self, text: str, colour: str, width: int) -> pygame.Surface:
+        room = max(width - 2 * _PADDING_PX, _TYPE_PX)
+        lines = self._font.render(_printable(text), True, colour, PANEL, room)
+        strip = pygame.Surface((width, lines.get_height() + 2 * _PADDING_PX))
+        strip.fill(PANEL)
+        strip.blit(lines, (_PADDING_PX, _PADDING_PX))
+        return strip
+
+
+def _start_display() -> None:
+    try:
+        pygame.display.init()
+    except pygame.error as error:
+        raise RuntimeError(f"cannot open a window: {error}") from None
+    # Without a screen SDL falls back on one of these, and would wait for ever for a key.
+    if pygame.display.get_driver() in _UNSEEN_DRIVERS and "SDL_VIDEODRIVER" not in os.environ:
+        pygame.display.quit()
+        raise RuntimeError("cannot open a window: there is no screen; render to a file instead")
+
+
+def _within_limit(side: int) -> int:
+    return min(max(side, 1), MAX_PICTURE_SIDE)
+
+
+def _printable(text: str) -> str:
+    return "".join(each if each.isprintable() or each == "\n" else " " for each in text)
+
+
+class Viewer:
+    """The window as a renderer. It keeps to the level's real time, and stays until it is closed."""
+
+    def __init__(self, path: Path | None) -> None:
+        if path is not None:
+            raise ValueError("the window renderer writes no file")
+        self.closed = False
+        self._window = Window("Centitick")
+        self._frame: Frame | None = None
+        self._zero: float | None = None
+
+    def draw(self, frame: Frame) -> None:
+        seconds = frame.tick * frame.tick_ms / 1000
+        if self._zero is None:
+            self._zero = time.monotonic() - seconds
+        while (
+            self._frame is not None and not self.closed and time.monotonic() < self._zero + seconds
+        ):
+            self._show(self._frame)
+        self._frame = frame
+        self._show(frame)
+
+    def finish(self) -> None:
+        while self._frame is not None and not self.closed:
+            self._show(self._frame)
+        self._window.close()
+
+    def _show(self, frame: Frame) -> None:
+        self._window.show(frame)
+        for kind, key in self._window.happenings():
+            self.closed |= kind == "close" or key == "escape"
