@@ -38,6 +38,7 @@ def play(
     from ecs.play._takes import Takes
     from ecs.play._timelines import Live
     from ecs.play._transport import Transport
+    from ecs.render._window import Window
 
     if isinstance(source, loaders.Level) and options:
         raise TypeError(f"a Level is read already, so it takes no {', '.join(options)}")
@@ -53,9 +54,10 @@ def play(
         on_load=on_load,
     )
     name = source.location.file if isinstance(source, loaders.Level) else source
-    with contextlib.closing(takes):
+    # The window comes first, so that no recording is begun where there is no screen.
+    with contextlib.closing(Window(_title(name))) as window, contextlib.closing(takes):
         live = Live(takes.start)
-        run_window(Transport(live, debug=debug, last_tick=ticks), Path(name).name, images=images)
+        run_window(window, Transport(live, debug=debug, last_tick=ticks), images)
     return live.world.clone()
 
 
@@ -64,7 +66,13 @@ def watch(replay: "Replay", tick: int | None = None, *, images: bool | _AnyPath 
     from ecs.play._loop import run_window
     from ecs.play._timelines import Recorded
     from ecs.play._transport import Transport
+    from ecs.render._window import Window
 
     recorded = Recorded(replay, tick)
-    run_window(Transport(recorded), replay.path.name, images=images)
+    with contextlib.closing(Window(_title(replay.path))) as window:
+        run_window(window, Transport(recorded), images)
     return recorded.world
+
+
+def _title(path: _AnyPath) -> str:
+    return f"{Path(path).name} - Centitick"

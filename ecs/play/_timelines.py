@@ -58,7 +58,7 @@ class Live:
 
     @property
     def help(self) -> str:
-        return self._scheme.help if self._scheme else ""
+        return self._scheme.help if self._scheme else "The game plays itself"
 
     @property
     def is_over(self) -> bool:
@@ -90,7 +90,7 @@ class Live:
 
 class Recorded:
     followed = None
-    help = ""
+    help = "A replay"
 
     def __init__(self, replay: Replay, tick: int | None) -> None:
         self._replay, self._playback = replay, replay.play(tick)

@@ -9,7 +9,7 @@ from ecs.play._timelines import Timeline
 from loaders import LevelError
 
 HELP = (
-    "P: pause    Period, Comma: step    Backspace: rewind    R: restart    Tab: debug    Esc: quit"
+    "P: pause    Period, Comma: step    Backspace: rewind    R: reload    Tab: debug    Esc: quit"
 )
 
 _REWIND_KEY, _REWIND_SPEED = "backspace", 2

@@ -11,6 +11,8 @@ Figure = Callable[[Canvas, int, int, Box | Polygon, str], None]
 
 # Below this many of the picture's pixels, detail would only muddy a shape.
 _LEAST_DETAILED_PX = 6
+# Beyond this, corners get no rounder and edges no deeper.
+_GREATEST_BEVELLED_PX = 48
 _MOST_REPEATS = 200
 
 
@@ -70,7 +72,7 @@ def slab(canvas: Canvas, x: float, y: float, width: float, height: float, colour
     if not is_detailed(canvas, width, height):
         canvas.box(x, y, width, height, colour)
         return
-    least = min(width, height)
+    least = min(width, height, _GREATEST_BEVELLED_PX * canvas.pixel)
     canvas.box(x, y, width, height, mixed(colour, NIGHT, 0.35), least / 5)
     canvas.box(x, y, width, height - least / 7, colour, least / 5)
 

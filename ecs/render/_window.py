@@ -1,14 +1,15 @@
 """A window, through pygame-ce. No other module imports that."""
 
+import itertools
 import os
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Literal, NamedTuple
 
 from ecs.render._cameras import MAX_PICTURE_SIDE
 from ecs.render._frame import Frame
-from ecs.render._palette import MIST, NIGHT, PANEL, YELLOW
+from ecs.render._palette import NIGHT, PANEL
 from ecs.render._pictures import to_image
 
 os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
@@ -20,9 +21,9 @@ except ImportError:
 _UNSEEN_DRIVERS = "dummy", "offscreen"
 _FRAMES_A_SECOND = 60
 _REPEAT_DELAY_MS, _REPEAT_MS = 250, 100
-_TYPE_PX, _PADDING_PX = 19, 8
+_TYPE_PX, _PADDING_PX = 19, 7
 _LEAST_WIDTH_PX = 640
-_LONGEST_NOTICE = 600
+_LONGEST_LINE = 600
 
 
 class Happening(NamedTuple):
@@ -33,32 +34,33 @@ class Happening(NamedTuple):
 
 
 class Window:
-    """Shows frames over lines of help. It opens at the size of the first frame."""
+    """Shows frames over lines of help. It appears with the first frame, and takes its size."""
 
-    def __init__(self, title: str, help_text: str = "") -> None:
+    def __init__(self, title: str) -> None:
         _start_display()
         pygame.font.init()
         pygame.key.set_repeat(_REPEAT_DELAY_MS, _REPEAT_MS)
         pygame.display.set_caption(_printable(title))
-        self.help_text = help_text
-        # The size that pictures should fit, once the user has chosen one.
-        self.fit: tuple[int, int] | None = None
         self._font = pygame.font.Font(None, _TYPE_PX)
         self._clock = pygame.time.Clock()
         self._screen: pygame.Surface | None = None
+        self._first_sizes = (0, 0), (0, 0)
+        # The size that pictures should fit, once they no longer do so by themselves.
+        self.fit: tuple[int, int] | None = None
 
-    def show(self, frame: Frame, notice: str = "") -> None:
-        """Draw a frame with a notice over its foot, and wait until another is worth drawing."""
+    def show(self, frame: Frame, lines: Sequence[tuple[str, str]] = ()) -> None:
+        """Draw a frame and lines of (text, colour); then wait until another is worth drawing."""
         image = to_image(frame)
-        screen = self._screen or self._open(*image.size)
+        screen = self._screen or self._open(image.size, lines)
+        width, height = screen.get_size()
+        footer = self._footer(lines, width)
+        room = pygame.Rect(0, 0, width, height - footer.get_height())
+        if self.fit or (screen.get_size(), image.size) != self._first_sizes:
+            self.fit = _within_limit(room.width), _within_limit(room.height)
         screen.fill(NIGHT)
-        room = screen.get_rect()
-        if self.help_text:
-            room.height -= self._write(screen, self.help_text, MIST, room.bottom)
         picture = pygame.image.frombuffer(image.tobytes(), image.size, "RGB")
         screen.blit(picture, picture.get_rect(center=room.center))
-        if notice:
-            self._write(screen, notice[:_LONGEST_NOTICE], YELLOW, room.bottom)
+        screen.blit(footer, room.bottomleft)
         pygame.display.flip()
         self._clock.tick(_FRAMES_A_SECOND)
 
@@ -70,35 +72,32 @@ class Window:
                 yield Happening("down", pygame.key.name(event.key))
             elif event.type == pygame.KEYUP:
                 yield Happening("up", pygame.key.name(event.key))
-            elif event.type == pygame.VIDEORESIZE:
-                self.fit = _within_limit(event.w), _within_limit(event.h - self._help_px(event.w))
 
     def close(self) -> None:
         pygame.display.quit()
 
-    def _open(self, width: int, height: int) -> pygame.Surface:
-        width = max(width, _LEAST_WIDTH_PX)
-        size = width, height + self._help_px(width)
+    def _open(self, picture: tuple[int, int], lines: Sequence[tuple[str, str]]) -> pygame.Surface:
+        width = max(picture[0], _LEAST_WIDTH_PX)
+        size = width, picture[1] + self._footer(lines, width).get_height()
         self._screen = pygame.display.set_mode(size, pygame.RESIZABLE)
+        self._first_sizes = size, picture
         # Or holding a letter would bring up the system's accents.
         pygame.key.stop_text_input()
         return self._screen
 
-    def _help_px(self, width: int) -> int:
-        return self._strip(self.help_text, MIST, width).get_height() if self.help_text else 0
-
-    def _write(self, screen: pygame.Surface, text: str, colour: str, bottom: int) -> int:
-        strip = self._strip(text, colour, screen.get_width())
-        screen.blit(strip, (0, bottom - strip.get_height()))
-        return strip.get_height()
-
-    def _strip(self, text: str, colour: str, width: int) -> pygame.Surface:
+    def _footer(self, lines: Sequence[tuple[str, str]], width: int) -> pygame.Surface:
         room = max(width - 2 * _PADDING_PX, _TYPE_PX)
-        lines = self._font.render(_printable(text), True, colour, PANEL, room)
-        strip = pygame.Surface((width, lines.get_height() + 2 * _PADDING_PX))
-        strip.fill(PANEL)
-        strip.blit(lines, (_PADDING_PX, _PADDING_PX))
-        return strip
+        blocks = [
+            self._font.render(_printable(text) or " ", True, colour, PANEL, room)
+            for text, colour in lines
+        ]
+        heights = (block.get_height() + _PADDING_PX for block in blocks)
+        *tops, height = itertools.accumulate(heights, initial=_PADDING_PX if lines else 0)
+        footer = pygame.Surface((width, height))
+        footer.fill(PANEL)
+        for block, top in zip(blocks, tops, strict=True):
+            footer.blit(block, (_PADDING_PX, top))
+        return footer
 
 
 def _start_display() -> None:
@@ -117,7 +116,9 @@ def _within_limit(side: int) -> int:
 
 
 def _printable(text: str) -> str:
-    return "".join(each if each.isprintable() or each == "\n" else " " for each in text)
+    return "".join(
+        each if each.isprintable() or each == "\n" else " " for each in text[:_LONGEST_LINE]
+    )
 
 
 class Viewer:

@@ -2,6 +2,7 @@
 
 import functools
 import itertools
+import math
 
 import numpy as np
 
@@ -10,14 +11,15 @@ from ecs.render._canvas import Canvas
 from ecs.render._figures import corners, flat
 from ecs.render._frame import Thing
 from ecs.render._grids import CLEAR, Patch, draw_pieces, mosaic, patch_of, whole_tiles
-from ecs.render._palette import GREEN, NIGHT, SLATE, STEEL, colour_of, faded, mixed, rgba
+from ecs.render._palette import GREEN, NIGHT, SLATE, STEEL, Rgba, colour_of, faded, mixed, rgba
 from ecs.render._themes.plain import FIGURES
 from ecs.render._themes.tilesets import Tilesets
 from loaders import Entity, TileGrid
 
 _EARTH, _TURF = "#54493f", mixed(GREEN, NIGHT, 0.15)
 _STONE, _STONE_TOP = mixed(SLATE, STEEL, 0.3), STEEL
-_TINTS = 12
+_SCENERY = "#6fa8a0"
+_MOST_COUNTED = 100_000
 
 
 class TileLayer:
@@ -42,7 +44,8 @@ class TileLayer:
         if thing.kind != "tiles":
             draw_pieces(canvas, patch, FIGURES.get(thing.kind, flat), colour_of(thing.kind), bare)
             return
-        self._draw_scenery(canvas, patch, bare)
+        if self._tints:
+            mosaic(canvas, patch, [self._tints.get(tile, CLEAR) for tile in range(len(bare))])
         draw_pieces(canvas, patch, flat, self._colours[0], bare)
         if not patch.is_distant:
             self._draw_tops(canvas, patch, bare)
@@ -50,17 +53,24 @@ class TileLayer:
             self._draw_sprites(canvas, patch, bare)
 
     @functools.cached_property
-    def _shaped(self) -> set[int]:
-        return {number for grid in self._grids for number, tile in enumerate(grid.tiles) if tile}
+    def _tints(self) -> dict[int, Rgba]:
+        """Faint colours for the tiles with neither picture nor shape, so that their pattern shows.
 
-    def _draw_scenery(self, canvas: Canvas, patch: Patch, bare: list[bool]) -> None:
-        """Give a tile with neither picture nor shape a faint tint, so that its pattern shows."""
-        gids = enumerate(self._gids[: len(bare)])
-        tints = {n: _tint(gid) for n, gid in gids if gid and bare[n] and n not in self._shaped}
-        if tints:
-            mosaic(
-                canvas, patch, [rgba(tints[n]) if n in tints else CLEAR for n in range(len(bare))]
-            )
+        The commonest is likely the ground, and is the faintest.
+        """
+        shaped = {number for grid in self._grids for number, tile in enumerate(grid.tiles) if tile}
+        cells = self._grids[0].cells.reshape(-1)
+        counts = np.bincount(cells[:: cells.size // _MOST_COUNTED + 1], minlength=len(self._gids))
+        plain = [
+            number
+            for number, gid in enumerate(self._gids)
+            if gid and not self._sprites[number] and number not in shaped
+        ]
+        ranked = enumerate(sorted(plain, key=lambda number: -counts[number]))
+        return {
+            number: rgba(faded(_SCENERY, 0.3 - 0.22 / math.sqrt(1 + rank)))
+            for rank, number in ranked
+        }
 
     def _draw_tops(self, canvas: Canvas, patch: Patch, bare: list[bool]) -> None:
         grid, colour = patch.grid, self._colours[1]
@@ -84,10 +94,6 @@ class TileLayer:
                 # Tiled stands a tile on its cell's lower-left corner.
                 top = y + patch.grid.tile_height - sprite.image.height + sprite.offset[1]
                 canvas.image(x + sprite.offset[0], top, *sprite.image.size, sprite.image)
-
-
-def _tint(gid: int) -> str:
-    return faded(mixed(STEEL, colour_of(str(gid)), 0.3), 0.1 + 0.012 * (gid * 5 % _TINTS))
 
 
 def _draw_top(canvas: Canvas, points: list[tuple[float, float]], depth: float, colour: str) -> None:
