@@ -2,7 +2,7 @@
 
 import random
 
-from ecs import Component, Velocity, World
+from ecs import Acceleration, Component, Velocity, World
 from ecs.games import breakout, layered, scroller, tanks, tiled
 from ecs.play._controls import Scheme
 from ecs.play._keys import Keys
@@ -68,6 +68,7 @@ SCHEMES = (
         "Detective: WASD, Space to use    Ghost: arrows, Enter to use",
     ),
     Scheme((scroller.Progress,), _fight, "Arrows: walk    Space: strike, or next slide"),
-    Scheme((tiled.Player, tiled.Controls), _run_about, "Arrows: move    Space: jump"),
+    Scheme((tiled.Player, tiled.Controls, Acceleration), _run_about, "Arrows: move    Space: jump"),
+    Scheme((tiled.Player, tiled.Controls), _run_about, "Arrows: move"),
     Scheme((tanks.Tank, tanks.Controls), _drive, "Arrows: drive    Space: fire", follow=True),
 )

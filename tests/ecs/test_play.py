@@ -198,6 +198,7 @@ def test_tiled_keys(name, key, sign):
     seat.hold("right", 100)
     seat.hold(key, 100)
     assert np.sign(np.subtract(seat.world.get(player, Position), (x, y))).tolist() == [1, sign]
+    assert ("jump" in seat.transport.timeline.help) == (key == "space")
 
 
 def test_the_player_drives_one_tank_and_the_rest_drive_themselves():
