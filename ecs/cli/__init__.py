@@ -10,13 +10,14 @@ from ecs.cli._play import play
 from ecs.cli._render import render
 from ecs.cli._replay import replay
 from ecs.cli._run import run
+from ecs.cli._sweep import sweep
 
 __all__ = ["main"]
 
 
 @click.group(
     cls=ReportingGroup,
-    commands=[run, play, render, replay, check, info, convert, bench],
+    commands=[run, play, render, replay, sweep, check, info, convert, bench],
     epilog=f"Bundled levels: {', '.join(loaders.bundled())}.",
 )
 @click.version_option(package_name="centitick")

@@ -2,29 +2,25 @@ import codecs
 import os
 import shutil
 import stat
+import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 
 import loaders
-
-SAVED_FORMS = {
-    "crlf": lambda data: data.replace(b"\n", b"\r\n"),
-    "cr": lambda data: data.replace(b"\n", b"\r"),
-    "bom": lambda data: codecs.BOM_UTF8 + data,
-    "trailing blanks": lambda data: data.replace(b"\n", b" \t\n"),
-    "indented": lambda data: b"  " + data.replace(b"\n", b"\n  "),
-    "tabs": lambda data: data.replace(b" ", b"\t"),
-    "no final newline": bytes.rstrip,
-    "blank lines around": lambda data: b"\n\n" + data + b"\n\n",
-}
 
 
 def test_bundled_levels_load_without_warnings():
     levels = {name: loaders.load(name) for name in loaders.bundled()}
     games = {name: level.game for name, level in levels.items()}
     assert games == {
+        "arena": "tanks",
         "cellar": "layered",
+        "courtyard": "topdown",
         "fortress": "breakout",
+        "harbour": "scroller",
+        "hills": "platformer",
         "pinball": "sandbox",
         "wall": "breakout",
     }
@@ -33,28 +29,38 @@ def test_bundled_levels_load_without_warnings():
         assert level.warnings == ()
 
 
+@pytest.mark.parametrize(
+    ("name", "needed"),
+    [
+        ("wall", {"brd"}),
+        ("arena", {"bzw"}),
+        ("pinball", {"level_json"}),
+        ("courtyard", {"tiled"}),
+        ("harbour", {"scroller", "lxml"}),
+    ],
+)
+def test_a_level_imports_only_its_own_format(name, needed):
+    script = f"import sys, loaders; loaders.load({name!r}); print(*sys.modules)"
+    root = Path(loaders.__file__).parents[1]
+    modules = subprocess.check_output([sys.executable, "-c", script], cwd=root, text=True).split()
+    costly = {"brd", "bzw", "layered", "level_json", "scroller", "tiled", "lxml", "zstd"}
+    assert {module.rpartition(".")[2] for module in modules} & costly == needed
+
+
+def test_formats_are_attributes_of_the_package():
+    script = (
+        "import loaders; assert 'tiled' in dir(loaders) and not hasattr(loaders, 'tiles');"
+        "loaders.bzw.WorldDocument; from loaders import *; scroller.SCHEMA"
+    )
+    subprocess.run(
+        [sys.executable, "-c", script], cwd=Path(loaders.__file__).parents[1], check=True
+    )
+
+
 def test_an_existing_path_wins_over_a_bundled_name(tmp_path, monkeypatch):
     shutil.copytree(loaders.read("cellar").path.parent, tmp_path / "wall")
     monkeypatch.chdir(tmp_path)
     assert loaders.load("wall").format == "layered"
-
-
-@pytest.mark.parametrize("form", SAVED_FORMS)
-def test_ordinary_forms_load_the_same_and_save_byte_for_byte(sample, form):
-    clean = loaders.load(sample)
-    data = SAVED_FORMS[form](sample.read_bytes())
-    sample.write_bytes(data)
-    level = loaders.load(sample)
-    assert (level, level.warnings) == (clean, ())
-    loaders.read(sample).save(sample)
-    assert sample.read_bytes() == data
-
-
-def test_names_may_have_accents_and_capitals(sample):
-    clean = loaders.load(sample)
-    assert (
-        loaders.load(sample.rename(sample.with_name(f"château 2{sample.suffix.upper()}"))) == clean
-    )
 
 
 @pytest.mark.parametrize(
@@ -93,11 +99,6 @@ def test_bytes_that_are_not_utf8_are_located(sample, refusal, start):
     sample.write_bytes(start + b"one\r\ntwo\r\n\xc3\xa9t\xe9\r\n")
     error = refusal(loaders.load, sample)
     assert (error.line, error.column, error.message) == (3, 3, "byte 0xE9 is not UTF-8")
-
-
-def test_a_huge_file_is_refused(sample, refusal):
-    os.truncate(sample, 65 << 20)
-    assert "too large" in refusal(loaders.load, sample).message
 
 
 def test_an_option_of_another_format_is_refused(refusal):

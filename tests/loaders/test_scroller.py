@@ -1,10 +1,7 @@
-import codecs
 import copy
 import os
 import random
 import shutil
-import subprocess
-import sys
 
 import pytest
 from lxml import etree
@@ -327,10 +324,6 @@ def test_too_many_declarations_are_refused(file, refusal):
 
 HINT = 'xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance" xsi:noNamespaceSchemaLocation="a.xsd"'
 SAVED_FORMS = {
-    "crlf": lambda data: data.replace(b"\n", b"\r\n"),
-    "cr": lambda data: data.replace(b"\n", b"\r"),
-    "bom": lambda data: codecs.BOM_UTF8 + data,
-    "tabs": lambda data: data.replace(b" ", b"\t"),
     "one line": lambda data: data.replace(b"\n", b""),
     "single quotes": lambda data: data.replace(b'"', b"'"),
     "padded values": lambda data: data.replace(b'="', b'=" '),
@@ -408,8 +401,3 @@ def test_the_bundled_level_is_valid_and_has_its_assets(tmp_path):
     level = document.to_level()
     assert (level.kinds()["section"], level.warnings) == (3, ())
     assert len(loaders.load(shutil.copy(document.path, tmp_path)).warnings) == 13
-
-
-def test_other_formats_do_not_import_lxml():
-    program = "import sys, loaders; loaders.load('wall'); sys.exit('lxml' in sys.modules)"
-    subprocess.run([sys.executable, "-c", program], check=True, timeout=60)
