@@ -67,9 +67,9 @@ def replay(
         raise click.UsageError("--watch takes neither --against nor --json, and --images needs it")
     opened = _open(file, game)
     if watch:
-        import ecs.play
+        from ecs.play import watch as watch_replay
 
-        ecs.play.watch(opened, tick, images=images or True)
+        watch_replay(opened, tick, images=images or True)
         return
     other = _open(against, game) if against else None
     found = None if no_verify else opened.find_divergence(other)

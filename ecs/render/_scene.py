@@ -1,6 +1,5 @@
-"""All that is known of a world's looks before any tick, worked out once."""
+"""All that is known of a level's looks before any tick, worked out once."""
 
-import weakref
 from typing import Any
 
 import numpy as np
@@ -13,11 +12,14 @@ from ecs.render._origins import Origins
 from ecs.render._themes import theme_for
 from loaders import Entity
 
+_MOST_KEPT = 4
+
 
 class Scene:
     """Columns with a row for each origin, and a last, blank row for all that is spawned later."""
 
     def __init__(self, world: World, images: Images) -> None:
+        self.level = world.level
         self.origins = Origins(world.level)
         self.theme = theme = theme_for(world, self.origins, Art(world.level, images))
         rows = self.origins.rows
@@ -37,11 +39,15 @@ def objects(values: list[Any]) -> NDArray[np.object_]:
     return np.fromiter(values, object, len(values))
 
 
-_scenes: weakref.WeakKeyDictionary[World, dict[Images, Scene]] = weakref.WeakKeyDictionary()
+# By the level's id, which the scene keeps in use. Not by world: a batch makes one for each frame.
+_scenes: dict[tuple[int, Images], Scene] = {}
 
 
 def scene_of(world: World, images: Images = True) -> Scene:
-    known = _scenes.setdefault(world, {})
-    if images not in known:
-        known[images] = Scene(world, images)
-    return known[images]
+    if world.level is None:
+        return Scene(world, images)
+    key = id(world.level), images
+    _scenes[key] = scene = _scenes.pop(key, None) or Scene(world, images)
+    for old in list(_scenes)[:-_MOST_KEPT]:
+        _scenes.pop(old, None)
+    return scene

@@ -115,6 +115,14 @@ def test_a_side_scroller_uses_its_textures_where_they_are(tmp_path):
     )
 
 
+def test_the_worlds_of_one_level_read_its_images_once(monkeypatch):
+    level, opened, real_open = loaders.load("harbour"), [], Image.open
+    monkeypatch.setattr(Image, "open", lambda *given: opened.append(given) or real_open(*given))
+    for _ in range(3):
+        to_array(ecs.load(level))
+    assert len(opened) == len(set(opened)) == len(level.metadata["textures"])
+
+
 def test_a_texture_outside_the_levels_folder_is_not_read(tmp_path):
     Image.new("RGB", (16, 24), GREEN).save(tmp_path / "private.png")
     (tmp_path / "level").mkdir()
