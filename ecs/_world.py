@@ -1,6 +1,7 @@
 """The world as Python sees it."""
 
 import operator
+import pkgutil
 from collections.abc import Iterable
 from typing import Any, Self
 
@@ -59,6 +60,10 @@ class World(SystemWorld):
         state = self._state
         entities = state.used - state.free_count
         return f"<World {self.width}x{self.height} at tick {self.tick}, {entities} entities>"
+
+    def _repr_png_(self) -> Any:
+        # For notebooks. Looked up only now, so that the core loads no graphics library.
+        return pkgutil.resolve_name("ecs.render:to_png")(self)
 
     @property
     def level(self) -> Level | None:

@@ -48,9 +48,13 @@ def decode(data: bytes, path: Path, errors: str = "strict") -> str:
 
 
 def write_text(path: Path, text: str, encoding: str, errors: str = "strict") -> None:
+    with reporting("write", path):
+        write_bytes(path, text.encode(encoding, errors))
+
+
+def write_bytes(path: Path, data: bytes) -> None:
     """Replace a file in one step, so that a failure leaves the old one whole."""
     with reporting("write", path):
-        data = text.encode(encoding, errors)
         # Replace what a link points at, not the link.
         target = Path(os.path.realpath(path))
         permissions = _permissions_to_keep(target)

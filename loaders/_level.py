@@ -1,5 +1,6 @@
 """The format-neutral level: plain data that every reader makes and the core consumes."""
 
+import pkgutil
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -55,6 +56,10 @@ class Level:
     def __post_init__(self) -> None:
         # A caller's list would stay mutable, and would not equal the tuple that is loaded back.
         object.__setattr__(self, "entities", tuple(self.entities))
+
+    def _repr_png_(self) -> Any:
+        # For notebooks. Looked up only now, so that reading levels never loads the core.
+        return pkgutil.resolve_name("ecs.render:to_png")(self)
 
     def kinds(self) -> dict[str, int]:
         """Count the entities of each kind, in order of first appearance. Parts do not count."""

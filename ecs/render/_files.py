@@ -9,7 +9,7 @@ from PIL import Image
 from ecs.render._frame import Frame
 from ecs.render._pace import ticks_per_frame
 from ecs.render._pictures import to_image, to_png, to_svg
-from loaders._files import write_text
+from loaders._files import write_bytes
 
 _MOST_GIF_PIXELS = 1_000_000_000
 _PALETTE_SAMPLES = 8
@@ -28,7 +28,7 @@ class _File:
         self._path = path
 
     def _write(self, data: bytes) -> None:
-        write_text(self._path, data.decode("latin-1"), "latin-1")
+        write_bytes(self._path, data)
 
 
 class _Still(_File):

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ecs.replay._errors import ReplayError, accessing, decoding
-from loaders._files import read_bytes, write_text
+from loaders._files import read_bytes, write_bytes
 
 VERSION = 1
 
@@ -78,8 +78,7 @@ class BlockWriter:
             block, totals = _packed(text, totals, path)
             data += block
         with accessing(path, "write"):
-            # Latin-1 maps bytes to characters one to one.
-            write_text(path, data.decode("latin-1"), "latin-1")
+            write_bytes(path, data)
             self._file = path.open("r+b")
         self._path = path
         self._progress = totals, bytearray()

@@ -224,3 +224,9 @@ def test_real_maps_are_drawn(corpus):
             ElementTree.fromstring(to_svg(world))
             drawn += bool(to_array(world, status=False).std(axis=(0, 1)).any())
     assert drawn > 5
+
+
+def test_worlds_and_levels_show_themselves_in_a_notebook():
+    world = ecs.load("wall")
+    for shown in (world, world.level):
+        assert shown._repr_png_() == ecs.render.to_png(shown)
