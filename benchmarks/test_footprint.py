@@ -12,13 +12,15 @@ import pytest
 CENTITICK = str(Path(sys.executable).with_name("centitick"))
 BODIES = 1_000_000
 
+# Not `ru_maxrss`, which a process inherits from its larger parent.
 PEAK_MEMORY = f"""
-import resource
 from ecs.scenes import crowd
+def kibibytes(name):
+    return int(open("/proc/self/status").read().split(name)[1].split()[0])
 crowd(100).run(1)
-before = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+before = kibibytes("VmRSS:")
 crowd({BODIES}).run(200)
-print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before)
+print(kibibytes("VmHWM:") - before)
 """
 
 
@@ -28,14 +30,14 @@ def _seconds(*command, **environment):
     return time.perf_counter() - started
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="reads the peak in Linux's unit")
+@pytest.mark.skipif(sys.platform != "linux", reason="reads Linux's /proc")
 def test_peak_memory(note):
     # A compile's own peak would hide part of the world's.
     _seconds(CENTITICK, "bench", "--bodies", "1", "--ticks", "1")
     kibibytes = int(subprocess.check_output([sys.executable, "-c", PEAK_MEMORY]))
     per_body = kibibytes * 1024 / BODIES
     note(f"peak resident memory of a crowd of {BODIES:,}: {per_body:.0f} bytes a body")
-    assert per_body <= 256
+    assert 50 < per_body <= 256
 
 
 def test_start_up(note, tmp_path):
