@@ -5,37 +5,29 @@ import operator
 import time
 from collections.abc import Mapping, Sequence
 from os import PathLike
-from types import FunctionType
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ecs._arena import Arena
-from ecs._builtins import Collider, Velocity
-from ecs._component import Component
 from ecs._errors import BufferFullError
 from ecs._fleet import RESET, RESTART, RUN, STEP, Fleet
-from ecs._game import Game, level_and_game, set_up
+from ecs._game import Game, level_and_game
 from ecs._interrupts import interrupt_held
 from ecs._jit.calls import address_of
-from ecs._jit.components import class_of
-from ecs._jit.user_code import compile_system
-from ecs._limits import INT64_MAX, MAX_DURATION, MAX_ENTITIES, NO_ENTITY, within
+from ecs._limits import INT64_MAX, MAX_DURATION, MAX_ENTITIES, within
 from ecs._runner import next_slice
-from ecs._system_world import SystemWorld
 from ecs._task import Task
+from ecs._template import compiled, take_on, template_of, usual_spare
 from ecs._threads import Team
 from ecs._world import World
 from ecs.systems.batching import carry_out_orders
-from ecs.systems.handles import slot_of
 from ecs.systems.random import short_seed
-from ecs.systems.storage import FLAGS
 from ecs.systems.tick import run_until
 from loaders import Level
 
 _MAX_WORLDS = 1 << 24
-_LEAST_SPARE = 32
 _COLUMNS = ("orders", "actions", "seeds", "scores", "rewards", "outcomes", "truncated")
 
 
@@ -69,13 +61,18 @@ class Batch:
         level, rules = level_and_game(source, game, options)
         self._fleet = Fleet(within("count", count, 1, _MAX_WORLDS))
         self._team = Team(within("threads", threads, 1, _MAX_WORLDS), self._fleet.room)
-        self._template, self._task = _template_of(level, rules, autopilot, settings), rules.task
+        self._template, self._task = template_of(level, rules, autopilot, settings), rules.task
         self._fleet.max_steps = within("max_steps", _or(max_steps, INT64_MAX), 1, INT64_MAX)
         usual_ticks = rules.task.ticks if rules.task else 1
         self._ticks = within("ticks_per_step", _or(ticks_per_step, usual_ticks), 1, MAX_DURATION)
-        self._spare = within("spare", _or(spare, _usual_spare(self._template)), 1, MAX_ENTITIES)
-        self._fleet.run, self._fleet.start = address_of(run_until), self._compiled(rules.start)
-        self._observations = np.zeros((count, self._take_on(rules.task)), np.float32)
+        self._spare = within("spare", _or(spare, usual_spare(self._template)), 1, MAX_ENTITIES)
+        self._fleet.run, self._fleet.start = (
+            address_of(run_until),
+            compiled(self._template, rules.start),
+        )
+        self._observations = np.zeros(
+            (count, take_on(self._template, self._fleet, rules.task)), np.float32
+        )
         self._fleet.observations = self._observations.ctypes.data
         self._arena = Arena(self._template, self._fleet, self._spare)
         self._columns = {name: self._fleet.array(name) for name in _COLUMNS}
@@ -163,10 +160,14 @@ class Batch:
         columns["orders"][:] = STEP
         if restart:
             columns["orders"][(columns["outcomes"] | columns["truncated"]) != 0] = RESTART
-        self._fleet.ticks = self._ticks
-        self._carry_out()
+        observations = np.empty_like(self._observations)
+        self._fleet.ticks, self._fleet.copies = self._ticks, observations.ctypes.data
+        try:
+            self._carry_out()
+        finally:
+            self._fleet.copies = 0
         rewards, terminated = columns["rewards"].astype(np.float32), columns["outcomes"] != 0
-        return Step(self.observations, rewards, terminated, columns["truncated"] != 0)
+        return Step(observations, rewards, terminated, columns["truncated"] != 0)
 
     def run(self, ticks: int) -> None:
         """Advance every world by `ticks` without an action, or until its game ends.
@@ -201,34 +202,6 @@ class Batch:
             )
         return row
 
-    def _compiled(self, function: Any, *examples: Any) -> int:
-        if function is None:
-            return 0
-        if not isinstance(function, FunctionType):
-            raise TypeError(f"a batch compiles only plain functions, not {function!r}")
-        code = compile_system(function, SystemWorld, examples)
-        self._template._store.register(code.components)
-        return code.address
-
-    def _take_on(self, task: Task | None) -> int:
-        """Compile the task; return the size of an observation."""
-        if task is None:
-            return 0
-        fleet, row = self._fleet, np.zeros(1, np.float32)
-        within("actions", task.actions, 1, INT64_MAX)
-        fleet.player = self._template.first(task.player)
-        if fleet.player == NO_ENTITY:
-            raise ValueError(f"the level has no {task.player.__name__} for an agent to play")
-        watched = [item for each in task.observe_all for item in _fields_of(self._template, each)]
-        fleet.share({"watched": np.array(watched, np.int64).reshape(-1, 2)})
-        fleet.observation_size = within("size", task.size, 0, MAX_ENTITIES) + len(watched)
-        fleet.array("final_rewards")[1:] = task.won_reward, task.lost_reward
-        fleet.act, fleet.observe = (
-            self._compiled(task.act, 0, 0),
-            self._compiled(task.observe, 0, row),
-        )
-        return fleet.observation_size
-
     def _carry_out(self) -> None:
         work = functools.partial(carry_out_orders, self._fleet)
         try:
@@ -260,31 +233,3 @@ class Batch:
 
 def _or(given: int | None, default: int) -> int:
     return default if given is None else given
-
-
-def _template_of(
-    level: Level, rules: Game, autopilot: bool, settings: Mapping[str, int] | None
-) -> World:
-    world = set_up(level, rules, 0, autopilot, settings)
-    if world._state.random != World(1, 1, seed=0)._state.random:
-        raise ValueError("the game's setup draws random numbers; for a batch, do that in its start")
-    return world
-
-
-def _fields_of(world: World, component: type[Component]) -> list[tuple[int, int]]:
-    """Return the plane and the slot of each field of each entity that has a user's component."""
-    if class_of(component) in FLAGS:
-        raise TypeError(
-            f"observe_all takes your own components; read {component.__name__} in observe"
-        )
-    if not component._fields:
-        raise TypeError(f"observe_all reads fields, and {component.__name__} has none")
-    world._store.register([component])
-    first = world._state.first_field[world._store.plane_of(component)]
-    fields = range(first, first + len(component._fields))
-    return [(field, slot_of(entity)) for entity in world.query(component) for field in fields]
-
-
-def _usual_spare(world: World) -> int:
-    scenery = len(world.query(Collider)) - len(world.query(Collider, Velocity))
-    return _LEAST_SPARE + 2 * (len(world.query()) - scenery)

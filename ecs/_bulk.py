@@ -24,8 +24,8 @@ from ecs._state import (
     Y,
 )
 from ecs._store import Store
+from ecs.systems.builtins import FLAGS, MOVERS_ARE_BOXES, UNKNOWN_SHAPE
 from ecs.systems.shapes import CELL_COUNT, CELL_SIZE
-from ecs.systems.storage import FLAGS, MOVERS_ARE_BOXES, UNKNOWN_SHAPE
 
 Integers = NDArray[np.int64]
 

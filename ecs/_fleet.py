@@ -35,6 +35,7 @@ class Fleet(Table):
     ticks = Scalar()
     max_steps = Scalar()
     observations = Scalar()  # The address of the first row.
+    copies = Scalar()  # Where the caller's copy of them goes, or zero.
     observation_size = Scalar()
     watched = Shared(np.int64, width=2)  # The plane of `fields` and the slot of each last item.
     final_rewards = Column(np.int64, lambda count: 3)  # By outcome.

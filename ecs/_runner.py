@@ -17,8 +17,8 @@ from ecs._records import Outcome
 from ecs._state import SENSOR, State
 from ecs._store import Saved, Store
 from ecs._system import System
+from ecs.systems.builtins import FLAGS
 from ecs.systems.dispatch import ON_ACT, ON_TICK
-from ecs.systems.storage import FLAGS
 from ecs.systems.tick import run_until
 
 _SLICE_SECONDS = 0.03

@@ -10,7 +10,8 @@ from ecs._component import Component
 from ecs._geometry import NO_GEOMETRY, Geometry
 from ecs._limits import MAX_ENTITIES
 from ecs._state import CONTACTS, EVENTS, NO_SLOTS, SLOTS, Room, State
-from ecs.systems.storage import FLAGS, PLANE
+from ecs.systems.builtins import FLAGS
+from ecs.systems.storage import PLANE
 
 
 class Saved(NamedTuple):

@@ -23,9 +23,9 @@ from ecs._state import ALIVE, State
 from ecs._store import Store
 from ecs._system import System
 from ecs._system_world import AnyComponent, SystemWorld
+from ecs.systems.builtins import FLAGS
 from ecs.systems.handles import living_slot, slot_of
 from ecs.systems.random import seed_random, short_seed
-from ecs.systems.storage import FLAGS
 from loaders import Box, Entity, Level, Polygon, TileGrid
 
 _NO_LEVEL = Setting(None, (), NO_GEOMETRY)

@@ -16,7 +16,7 @@ from ecs._state import PUSHES, SENSOR, State
 from ecs._store import Saved, Store
 from ecs._stored.codec import SCALARS, Stored
 from ecs._stored.validity import check_state, require
-from ecs.systems.storage import FLAGS
+from ecs.systems.builtins import FLAGS
 from loaders import Entity, Level, LevelError
 from loaders.level_json import LevelDocument
 

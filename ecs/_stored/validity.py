@@ -13,7 +13,7 @@ from ecs._limits import CENTIPIXELS, INT64_MAX, SLOT_BITS
 from ecs._records import Outcome
 from ecs._state import ALIVE, COLLIDER, ONE_WAY, POSITION, SENSOR, SHAPED, VELOCITY, State, X, Y
 from ecs._store import Store
-from ecs.systems.storage import FLAGS
+from ecs.systems.builtins import FLAGS
 
 _COLLIDER_OPTIONS = ONE_WAY | SENSOR | SHAPED
 

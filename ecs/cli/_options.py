@@ -66,6 +66,15 @@ def _all_of(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
+ticks_option = click.option(
+    "--ticks",
+    type=click.IntRange(0, 10**18),
+    metavar="N",
+    default=100_000,
+    show_default=True,
+    help="Stop a run here if its game has not ended.",
+)
+
 settings_options = _all_of(
     click.option(
         "--set",

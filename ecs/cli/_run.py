@@ -7,7 +7,14 @@ import click
 
 import ecs
 from ecs.cli._common import show
-from ecs.cli._options import format_options, game_options, given, json_option, open_world
+from ecs.cli._options import (
+    format_options,
+    game_options,
+    given,
+    json_option,
+    open_world,
+    ticks_option,
+)
 from ecs.cli._timing import Stopwatch, compile_ahead
 
 
@@ -31,14 +38,7 @@ def recorded(
 
 @click.command()
 @click.argument("source", metavar="LEVEL")
-@click.option(
-    "--ticks",
-    type=click.IntRange(0, 10**18),
-    metavar="N",
-    default=100_000,
-    show_default=True,
-    help="Stop here if the game has not ended.",
-)
+@ticks_option
 @click.option("--record", metavar="FILE", help="Write a replay.")
 @click.option(
     "--keyframe-ticks",

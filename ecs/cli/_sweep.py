@@ -13,7 +13,14 @@ import click
 
 from ecs._jit import announce_compiles
 from ecs.cli._common import describe, show, warn
-from ecs.cli._options import format_options, given, json_option, parse_game, settings_options
+from ecs.cli._options import (
+    format_options,
+    given,
+    json_option,
+    parse_game,
+    settings_options,
+    ticks_option,
+)
 
 if TYPE_CHECKING:
     from ecs.sweep import Failure, Row
@@ -123,14 +130,7 @@ def _reporting(report: _Report, output: Path | None) -> Iterator[None]:
     metavar="FILE",
     help="A .csv or .jsonl file to write, or to resume.  [default: print the rows]",
 )
-@click.option(
-    "--ticks",
-    type=click.IntRange(0, 10**18),
-    metavar="N",
-    default=100_000,
-    show_default=True,
-    help="Stop a run here if its game has not ended.",
-)
+@ticks_option
 @click.option("--threads", type=click.IntRange(1, 1024), metavar="N", help="[default: one a core]")
 @click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask scheduler's workers.")
 @click.option("--game", callback=_game_name, metavar="GAME", help="Other rules, as for run.")

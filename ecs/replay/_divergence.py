@@ -16,8 +16,8 @@ from ecs._records import Outcome
 from ecs._state import ALIVE, ONE_WAY, SENSOR
 from ecs._store import Store
 from ecs._world import World
+from ecs.systems.builtins import FLAGS
 from ecs.systems.handles import slot_of
-from ecs.systems.storage import FLAGS
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ import numpy as np
 from ecs._component import Component
 from ecs._stored.columns import _class_of
 from ecs._world import World
-from ecs.systems.storage import FLAGS
+from ecs.systems.builtins import FLAGS
 
 WRITES = (
     "add_score",

@@ -112,6 +112,10 @@ def _observe(fleet: Fleet, world: int, state: State) -> None:
         _observe_watched(fleet, world, state)
     own = fleet.observation_size - len(fleet.watched)
     call_system(fleet.observe, state, fleet.player, float_row(_observation(fleet, world), own))
+    # Here rather than in Python, so that threads share this work too.
+    if fleet.copies:
+        row, size = _observation(fleet, world), fleet.observation_size * FLOAT_BYTES
+        copy_bytes(fleet.copies + world * size, row, size)
 
 
 @inline_kernel

@@ -351,7 +351,10 @@ def test_the_documented_commands_make_the_readmes_pictures(centitick, tmp_path):
     (tmp_path / "docs" / "pictures").mkdir(parents=True)
     for line in re.findall("^centitick (.*docs/pictures.*)", page, re.M):
         assert centitick(line).exit_code == 0
-    kept = sorted((ROOT / "docs" / "pictures").iterdir())
+    kept = [
+        ROOT / name
+        for name in re.findall(r"docs/pictures/[\w.]+", (ROOT / "README.md").read_text("utf-8"))
+    ]
     assert 0 < sum(path.stat().st_size for path in kept) < 500_000
     for path in kept:
         with Image.open(path) as old, Image.open(path.relative_to(ROOT)) as new:
