@@ -12,6 +12,8 @@ import numpy as np
 
 from ecs._limits import INT64_MAX
 
+KEY_BITS = 56
+
 
 class Field(NamedTuple):
     """One integer of a component, and the values it may take."""
@@ -115,7 +117,7 @@ class Component(_Declared):
             cls._declared[cls._fields.index(name)].check(default)
         # The module is left out: a script is `__main__` in one process and imported in the next.
         cls._identity = f"{cls.__name__}({', '.join(cls._fields)})"
-        cls._key = int.from_bytes(hashlib.sha256(cls._identity.encode()).digest()[:7])
+        cls._key = int.from_bytes(hashlib.sha256(cls._identity.encode()).digest()[: KEY_BITS // 8])
         for index, name in enumerate(cls._fields):
             setattr(cls, name, property(operator.itemgetter(index)))
 

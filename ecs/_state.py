@@ -53,8 +53,9 @@ SLOTS, CONTACTS, EVENTS = 1, 2, 3
 # Each grid holds sizes within a factor of two, for statics and for movers.
 MAX_GRIDS = 64
 
-# Only a world with at most this many movers skips quiet time.
+# Only a world with at most this many movers and slots skips quiet time.
 MAX_COASTERS = 8
+MAX_COASTING_SLOTS = 2048
 
 
 class Room(NamedTuple):
@@ -141,8 +142,7 @@ class State(Table):
     # Users' components: a plane of `slots` items for each component, and one for each field.
     present = Column(np.uint8, lambda room: room.components * room.slots, saved=True)
     fields = Column(np.int64, lambda room: room.fields * room.slots, saved=True)
-    planes = Shared(np.int64, width=2)  # A hash table from a component's key to its plane.
-    first_field = Shared(np.int64)
+    planes = Shared(np.int64, width=3)  # By a component's key, where its planes start.
 
     # Polygons and tile grids. See shapes.py.
     shapes = Shared(np.int64, width=7)
@@ -207,7 +207,6 @@ class State(Table):
     envelope_highs = envelope_high.viewed_as(np.int64)
 
     # Grids of envelopes, the statics' first. See grids.py.
-    gridless = Scalar()  # The grids are out of date, and unused.
     static_grids = Scalar()
     grid_count = Scalar()
     stray_count = Scalar()
@@ -238,10 +237,11 @@ class State(Table):
     next_end = Column(np.int32, lambda room: 2 * _pairs(room))
 
     # All that a quiet tick needs besides the saved scalars, which these lie next to.
+    key_shift = Scalar()  # Chosen so that no two keys share a row of `planes`.
     spare = Scalar()  # A batch stops a world that has less room than this.
     mid_tick = Scalar()
     edited = Scalar()  # A user's component has changed since a batch last looked.
-    coasted = Scalar()  # Movers have left their envelopes behind.
+    gridless = Scalar()  # For this many more whole ticks there is no index. See scanning.py.
     busy_ticks = Scalar()  # Looks in a row that found no quiet time.
     calm_until = Scalar()  # See coasting.py.
     coasters_listed = Scalar()

@@ -6,12 +6,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ecs._component import Component
+from ecs._component import KEY_BITS, Component
 from ecs._geometry import NO_GEOMETRY, Geometry
 from ecs._limits import MAX_ENTITIES
 from ecs._state import CONTACTS, EVENTS, NO_SLOTS, SLOTS, Room, State
 from ecs.systems.builtins import FLAGS
-from ecs.systems.storage import PLANE
 
 
 class Saved(NamedTuple):
@@ -34,22 +33,28 @@ def _roomy(needed: int, slots: int) -> int:
     return min(max(needed + needed // 64 + 16, slots * 3 // 2), MAX_ENTITIES)
 
 
-def _by_key(components: tuple[type[Component], ...]) -> NDArray[np.int64]:
-    size = 8 << len(components).bit_length()
-    table = np.full((size, 2), -1, np.int64)
-    for plane, component in enumerate(components):
-        place = component._key % size
-        while table[place, PLANE] >= 0:
-            place = (place + 1) % size
-        table[place] = component._key, plane
-    return table
+def _perfect_hash(keys: list[int]) -> tuple[int, int]:
+    """Return a table size and a shift that give each key a row of its own."""
+    size = 2 << len(keys).bit_length()
+    while True:
+        for shift in range(KEY_BITS):
+            if len({(key >> shift) % size for key in keys}) == len(keys):
+                return size, shift
+        size *= 2
+
+
+def _first_field(components: tuple[type[Component], ...], plane: int) -> int:
+    return sum(len(component._fields) for component in components[:plane])
 
 
 def _laid_out(room: Room, components: tuple[type[Component], ...], geometry: Geometry) -> State:
     state = State(room)
-    firsts = np.cumsum([0, *(len(component._fields) for component in components)], dtype=np.int64)
-    state.share({"planes": _by_key(components), "first_field": firsts, "schedule": firsts[:0]})
-    state.share(geometry.columns)
+    size, state.key_shift = _perfect_hash([component._key for component in components])
+    planes = np.full((size, 3), -1, np.int64)
+    for plane, component in enumerate(components):
+        starts = plane * room.slots, _first_field(components, plane) * room.slots
+        planes[(component._key >> state.key_shift) % size] = component._key, *starts
+    state.share({"planes": planes, "schedule": np.zeros(0, np.int64), **geometry.columns})
     return state
 
 
@@ -83,10 +88,14 @@ class Store:
         keys = [known._key for known in self.components]
         return keys.index(component._key) if component._key in keys else None
 
+    def first_field(self, plane: int) -> int:
+        """Return the plane of `fields` that holds a user's component's first field."""
+        return _first_field(self.components, plane)
+
     def planes(self, plane: int) -> tuple[NDArray[np.uint8], NDArray[np.int64]]:
         """Return who has a user's component, and its values as (fields, slots)."""
         state, slots = self.state, self.state.room.slots
-        first = state.first_field[plane]
+        first = self.first_field(plane)
         fields = state.array("fields").reshape(-1, slots)
         return (
             state.array("present").reshape(-1, slots)[plane],

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from types import FunctionType
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -41,7 +41,7 @@ def _fields_of(world: World, component: type[Component]) -> list[tuple[int, int]
     if not component._fields:
         raise TypeError(f"observe_all reads fields, and {component.__name__} has none")
     world._store.register([component])
-    first = world._state.first_field[world._store.plane_of(component)]
+    first = world._store.first_field(cast(int, world._store.plane_of(component)))
     fields = range(first, first + len(component._fields))
     return [(field, slot_of(entity)) for entity in world.query(component) for field in fields]
 

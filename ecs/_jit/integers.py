@@ -59,6 +59,12 @@ def lowest_bit(bits: int) -> int:
     return (bits & -bits).bit_length() - 1
 
 
+@_instructions(lambda builder, bits: builder.xor(builder.ctlz(bits, ir.IntType(1)(1)), _WORD(63)))
+def highest_bit(bits: int) -> int:
+    """Return the place of the highest set bit."""
+    return bits.bit_length() - 1
+
+
 @_instructions(
     lambda builder, condition, chosen, otherwise: builder.select(
         builder.icmp_signed("!=", condition, _WORD(0)), chosen, otherwise

@@ -6,43 +6,33 @@ from ecs._limits import CENTIPIXELS, INT64_MAX
 from ecs._state import (
     ACCELERATION,
     ALL_SLOTS,
-    MAX_COASTERS,
+    MAX_COASTING_SLOTS,
     PERIOD,
     PUSHES,
     SENSOR,
     TRANSIENT,
-    VELOCITY,
     State,
     X,
     Y,
 )
 from ecs.systems.dispatch import ticks_without_systems
-from ecs.systems.free_boxes import HEADING, HIGHEST, LOWEST, SIZE, SLOT, find_free_box, heading_of
+from ecs.systems.free_boxes import (
+    HEADING,
+    HIGHEST,
+    LOWEST,
+    SIZE,
+    SLOT,
+    find_free_box,
+    heading_of,
+    list_coasters,
+)
+from ecs.systems.scanning import go_gridless
 from ecs.systems.solids import meet
 
-# A free box costs a look at every slot.
-_MAX_SLOTS = 2048
 # This many ticks at the greatest speed still fit 32 bits.
 _MAX_TICKS = 2000
 # A busy world is looked at only this often, once it has been busy as many times running.
 _PATIENCE = 8
-_NO_HEADING = 9
-
-
-@kernel
-def _list_coasters(state: State) -> None:
-    count = 0
-    for slot in range(state.used):
-        if state.flags[slot] & VELOCITY:
-            if count == MAX_COASTERS:
-                return
-            state.coasters[count, SLOT], state.coasters[count, HEADING] = slot, _NO_HEADING
-            for axis in range(2):
-                state.coasters[count, SIZE + axis] = state.size[slot, axis]
-                state.coasters[count, LOWEST + axis], state.coasters[count, HIGHEST + axis] = 1, 0
-            count += 1
-    state.coaster_count = count
-    state.coasters_listed = 1
 
 
 @kernel
@@ -52,7 +42,7 @@ def _last_calm_tick(state: State) -> int:
     if calm_ticks == 0 or (state.features & SENSOR and state.sensed != ALL_SLOTS):
         return 0
     if not state.coasters_listed:
-        _list_coasters(state)
+        list_coasters(state)
     if state.features & PUSHES:
         for row in range(state.coaster_count):
             # A pusher's next pixel would clear this.
@@ -125,13 +115,13 @@ def _advance(state: State, ticks: int) -> None:
             state.position[slot, axis] += narrow_quotient(travel, CENTIPIXELS)
             state.remainder[slot, axis] = narrow_remainder(travel, CENTIPIXELS)
     state.tick += ticks
-    state.coasted = 1
+    go_gridless(state)
 
 
 @inline_kernel
 def coast(state: State, last_tick: int) -> bool:
     """Skip ticks, up to `last_tick`, that are sure to be quiet; return whether more may be."""
-    if state.features & (ACCELERATION | PERIOD | TRANSIENT) or state.used > _MAX_SLOTS:
+    if state.features & (ACCELERATION | PERIOD | TRANSIENT) or state.used > MAX_COASTING_SLOTS:
         return False
     if state.busy_ticks > _PATIENCE and state.tick % _PATIENCE:
         return False

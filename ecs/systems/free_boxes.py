@@ -5,15 +5,41 @@ present one: each static that intrudes cuts it on the axis where that static is 
 """
 
 from ecs._jit import inline_kernel, kernel
-from ecs._jit.integers import greatest, least, select
+from ecs._jit.integers import highest_bit, least, select
+from ecs._jit.scanning import BOXES_AT_ONCE, overlapping
 from ecs._limits import MAX_COORDINATE
-from ecs._state import COLLIDER, VELOCITY, State, X, Y
+from ecs._state import COLLIDER, MAX_COASTERS, VELOCITY, State, X, Y
 from ecs.systems.boxes import contains, corner
 from ecs.systems.solids import meet
 
 # The fields of a row of `coasters`. The last three are pairs, x then y; LOWEST and HIGHEST are the
 # range of the mover's position.
 SLOT, HEADING, SIZE, LOWEST, HIGHEST = 0, 1, 2, 4, 6
+
+_NO_HEADING = 9
+
+
+@kernel
+def list_coasters(state: State) -> None:
+    """List the movers, each with an empty box, or leave `coasters_listed` zero if there are many."""
+    count = 0
+    for slot in range(state.used):
+        if state.flags[slot] & VELOCITY:
+            if count == MAX_COASTERS:
+                return
+            state.coasters[count, SLOT], state.coasters[count, HEADING] = slot, _NO_HEADING
+            for axis in range(2):
+                state.coasters[count, SIZE + axis] = state.size[slot, axis]
+                state.coasters[count, LOWEST + axis], state.coasters[count, HIGHEST + axis] = 1, 0
+            count += 1
+    state.coaster_count = count
+    state.coasters_listed = 1
+
+
+@inline_kernel
+def slots_in_use(state: State, first: int) -> int:
+    """Return a mask for what `overlapping` gives."""
+    return (1 << 2 * least(state.used - first, BOXES_AT_ONCE)) - 1
 
 
 @inline_kernel
@@ -27,21 +53,13 @@ def heading_of(state: State, slot: int) -> int:
 def is_within_free_box(state: State, slot: int, low: int, high: int) -> bool:
     """Is it known that the mover meets no static anywhere in this box?"""
     within = False
-    for row in range(state.coaster_count * state.coasters_listed):
+    for row in range(state.coaster_count):
         if state.coasters[row, SLOT] == slot:
             lowest = corner(state.coasters[row, LOWEST + X], state.coasters[row, LOWEST + Y])
             right = state.coasters[row, HIGHEST + X] + state.size[slot, X] - 1
             bottom = state.coasters[row, HIGHEST + Y] + state.size[slot, Y] - 1
             within = contains(lowest, corner(right, bottom), low, high)
     return within
-
-
-@inline_kernel
-def list_coasters(state: State) -> int:
-    """Fill `near` with all the movers."""
-    for row in range(state.coaster_count):
-        state.near[row] = state.coasters[row, SLOT]
-    return state.coaster_count
 
 
 @inline_kernel
@@ -64,42 +82,53 @@ def _approach(place: int, velocity: int, before: int, after: int) -> tuple[int, 
     return select(ahead, before - place, place - after), select(ahead, velocity, -velocity)
 
 
+@inline_kernel
+def _cut(state: State, row: int, other: int) -> None:
+    coasters, slot = state.coasters, state.coasters[row, SLOT]
+    before_x = state.position[other, X] - state.size[slot, X]
+    before_y = state.position[other, Y] - state.size[slot, Y]
+    after_x = state.position[other, X] + state.size[other, X]
+    after_y = state.position[other, Y] + state.size[other, Y]
+    gap_x, closing_x = _approach(
+        state.position[slot, X], state.velocity[slot, X], before_x, after_x
+    )
+    gap_y, closing_y = _approach(
+        state.position[slot, Y], state.velocity[slot, Y], before_y, after_y
+    )
+    axis = X if _cuts_better(gap_x, closing_x, gap_y, closing_y) else Y
+    before, after = select(axis == X, before_x, before_y), select(axis == X, after_x, after_y)
+    if state.position[slot, axis] <= before:
+        coasters[row, HIGHEST + axis] = before
+    else:
+        coasters[row, LOWEST + axis] = after
+
+
+@inline_kernel
+def _intruders(state: State, row: int, first: int) -> int:
+    box = state.coasters
+    left, top = box[row, LOWEST + X], box[row, LOWEST + Y]
+    right = box[row, HIGHEST + X] + box[row, SIZE + X]
+    bottom = box[row, HIGHEST + Y] + box[row, SIZE + Y]
+    return overlapping(state.position, state.size, first, left, top, right, bottom)
+
+
 @kernel
 def find_free_box(state: State, row: int) -> None:
     """Set a mover's range of positions, which is empty if it overlaps a static that it meets."""
     coasters, slot = state.coasters, state.coasters[row, SLOT]
-    x, y = state.position[slot, X], state.position[slot, Y]
-    width, height = state.size[slot, X], state.size[slot, Y]
-    left, top, right, bottom = -MAX_COORDINATE, -MAX_COORDINATE, MAX_COORDINATE, MAX_COORDINATE
-    # Backward, since the last bricks of a board are the nearest, and they hide the others.
-    for other in range(state.used - 1, -1, -1):
-        before_y, after_y = (
-            state.position[other, Y] - height,
-            state.position[other, Y] + state.size[other, Y],
-        )
-        if after_y <= top or before_y >= bottom:
-            continue
-        before_x, after_x = (
-            state.position[other, X] - width,
-            state.position[other, X] + state.size[other, X],
-        )
-        static = state.flags[other] & (COLLIDER | VELOCITY) == COLLIDER
-        if not ((after_x > left) & (before_x < right) & static and meet(state, slot, other)):
-            continue
-        gap_x, closing_x = _approach(x, state.velocity[slot, X], before_x, after_x)
-        gap_y, closing_y = _approach(y, state.velocity[slot, Y], before_y, after_y)
-        if _cuts_better(gap_x, closing_x, gap_y, closing_y):
-            left, right = (
-                (left, least(right, before_x))
-                if x <= before_x
-                else (greatest(left, after_x), right)
-            )
-        else:
-            top, bottom = (
-                (top, least(bottom, before_y))
-                if y <= before_y
-                else (greatest(top, after_y), bottom)
-            )
     coasters[row, HEADING] = heading_of(state, slot)
-    coasters[row, LOWEST + X], coasters[row, HIGHEST + X] = left, right
-    coasters[row, LOWEST + Y], coasters[row, HIGHEST + Y] = top, bottom
+    for axis in range(2):
+        coasters[row, LOWEST + axis], coasters[row, HIGHEST + axis] = (
+            -MAX_COORDINATE,
+            MAX_COORDINATE,
+        )
+    # Backward, since the last bricks of a board are the nearest, and they hide the others.
+    for first in range((state.used - 1) & -BOXES_AT_ONCE, -1, -BOXES_AT_ONCE):
+        bits = _intruders(state, row, first) & slots_in_use(state, first)
+        while bits:
+            place = highest_bit(bits)
+            bits ^= 1 << place
+            other = first + (place >> 1)
+            if state.flags[other] & (COLLIDER | VELOCITY) == COLLIDER and meet(state, slot, other):
+                _cut(state, row, other)
+                bits &= _intruders(state, row, first)

@@ -176,24 +176,9 @@ def search_grid(state: State, grid: int, low: int, high: int, found: int) -> int
     return found
 
 
-@inline_kernel
-def _search_sweeps(state: State, low: int, high: int) -> int:
-    found = 0
-    for slot in range(state.used):
-        if overlap(low, high, state.sweep_lows[slot], state.sweep_highs[slot]):
-            state.near[found] = slot
-            found += 1
-    return found
-
-
 @kernel
 def search_envelopes(state: State, low: int, high: int) -> int:
-    """Fill `near` with every slot whose envelope overlaps the box, and perhaps others.
-
-    Without grids, and so without pairs, it is enough that their sweeps do.
-    """
-    if state.gridless:
-        return _search_sweeps(state, low, high)
+    """Fill `near` with every slot whose envelope overlaps the box, and perhaps others."""
     found = 0
     for grid in range(state.grid_count):
         found = search_grid(state, grid, low, high, found)

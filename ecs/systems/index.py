@@ -7,7 +7,6 @@ many strays, everything is built again.
 
 from ecs._jit import inline_kernel, kernel
 from ecs._jit.integers import greatest, least
-from ecs._limits import MAX_COORDINATE
 from ecs._state import COLLIDER, STALE, STRAY, VELOCITY, State
 from ecs.systems.boxes import BOTH_AXES, contains, high_corner, low_corner
 from ecs.systems.grids import add_grids, search_envelopes
@@ -30,16 +29,29 @@ def _wrap_sweep(state: State, slot: int, margin: int) -> None:
 
 
 @kernel
-def _add_grids_of(state: State, kind: int, first: int, end: int, margin: int) -> int:
-    """Envelop and enter the static or the moving colliders; return their number."""
+def _envelop_all(state: State, kind: int, first: int, end: int, margin: int) -> int:
+    """Envelop the static or the moving colliders, and list them in `near`; return their number."""
     count = 0
     for slot in range(first, end):
         if state.flags[slot] & (COLLIDER | VELOCITY) == kind:
             _wrap_sweep(state, slot, margin)
             state.near[count] = slot
             count += 1
-    add_grids(state, count)
     return count
+
+
+@inline_kernel
+def _envelop_movers(state: State) -> int:
+    first, end = state.first_mover, state.end_of_movers
+    return _envelop_all(state, COLLIDER | VELOCITY, first, end, state.margin)
+
+
+@kernel
+def _index_statics(state: State) -> None:
+    state.grid_count = 0
+    add_grids(state, _envelop_all(state, COLLIDER, 0, state.used, 0))
+    state.static_grids = state.grid_count
+    state.statics_indexed = 1
 
 
 @kernel
@@ -64,15 +76,15 @@ def rebuild(state: State, outrun: bool) -> None:
     _tune_margin(state, outrun)
     for index in range(state.stray_count):
         state.marks[state.strays[index]] &= ~STRAY
-    state.stray_count = state.age = state.gridless = 0
-    if not state.statics_indexed:
-        state.grid_count = 0
-        _add_grids_of(state, COLLIDER, 0, state.used, 0)
-        state.static_grids = state.grid_count
-        state.statics_indexed = 1
+    state.stray_count = state.age = 0
+    state.mover_count = _envelop_movers(state)
+    # A static keeps its entry after its slot has become a mover's, and so takes up two.
+    entries = state.grid_entries[state.static_grids] + state.mover_count
+    if not state.statics_indexed or entries > len(state.flags):
+        _index_statics(state)
+        _envelop_movers(state)
     state.grid_count = state.static_grids
-    first, end = state.first_mover, state.end_of_movers
-    state.mover_count = _add_grids_of(state, COLLIDER | VELOCITY, first, end, state.margin)
+    add_grids(state, state.mover_count)
     list_pairs(state)
 
 
@@ -134,8 +146,7 @@ def _index_everything(state: State) -> None:
     state.first_mover = state.end_of_movers = 0
     for slot in range(state.used):
         _take_note(state, slot)
-    if not state.coasted:
-        rebuild(state, False)
+    rebuild(state, False)
     state.indexed = 1
 
 
@@ -152,23 +163,10 @@ def _index_stale(state: State) -> None:
 
 
 @kernel
-def _go_gridless(state: State) -> None:
-    """A coasting world has few movers and seldom a whole tick, so searches look at every sweep."""
-    state.gridless = 1
-    state.paired = state.age = state.coasted = 0
-    for slot in range(state.first_mover, state.end_of_movers):
-        if state.flags[slot] & VELOCITY:
-            _take_note(state, slot)
-            _wrap_sweep(state, slot, MAX_COORDINATE)
-
-
-@kernel
 def index_writes(state: State) -> None:
-    """Catch up with all that was spawned or written, or has coasted."""
+    """Catch up with all that was spawned or written."""
     if not state.indexed:
         _index_everything(state)
     elif state.stale_count:
         _index_stale(state)
     state.stale_count = 0
-    if state.coasted:
-        _go_gridless(state)

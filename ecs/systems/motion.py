@@ -25,9 +25,9 @@ def count_down(state: State) -> None:
             state.wait[slot] = select(resting, state.wait[slot] - 1, state.period[slot])
 
 
-@kernel
-def mark_due(state: State) -> None:
-    for slot in range(state.first_mover, state.end_of_movers):
+@inline_kernel
+def mark_due(state: State, first: int, end: int) -> None:
+    for slot in range(first, end):
         due = (state.flags[slot] & VELOCITY != 0) & (state.resting[slot] == 0)
         state.pending[slot] = select(due, _BOTH_LANES, 0)
 

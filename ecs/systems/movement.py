@@ -9,11 +9,13 @@ from ecs._state import ACCELERATION, COLLIDER, KILLED, PUSHES, SHAPED, VELOCITY,
 from ecs.systems.boxes import overlap
 from ecs.systems.deflection import hugs_slopes
 from ecs.systems.events import report
+from ecs.systems.free_boxes import SLOT
 from ecs.systems.handles import handle_of
 from ecs.systems.index import index_writes, keep_enveloped, rebuild, too_many_strays
 from ecs.systems.lifecycle import kill
 from ecs.systems.motion import count_down, drift_all, mark_due, plan_sweeps
 from ecs.systems.pushing import forget_pushes
+from ecs.systems.scanning import stays_gridless
 from ecs.systems.shapes import shapes_reach
 from ecs.systems.survey import forget_partners, make_walk, note_partner
 from ecs.systems.walking import act
@@ -84,13 +86,29 @@ def _kill_escapers(state: State) -> None:
 
 
 @kernel
-def move_bodies(state: State) -> None:
+def _plan_by_index(state: State) -> None:
     index_writes(state)
-    count_down(state)
-    mark_due(state)
+    mark_due(state, state.first_mover, state.end_of_movers)
     _envelop_sweeps(state, plan_sweeps(state))
     _choose_walkers(state)
+
+
+@kernel
+def _make_all_walk(state: State) -> None:
+    for row in range(state.coaster_count):
+        slot = state.coasters[row, SLOT]
+        mark_due(state, slot, slot + 1)
+        make_walk(state, slot)
+
+
+@kernel
+def move_bodies(state: State) -> None:
+    count_down(state)
+    if stays_gridless(state):
+        _make_all_walk(state)
+    else:
+        _plan_by_index(state)
     _walk_in_slot_order(state)
     forget_pushes(state)
-    if drift_all(state):
+    if state.gridless or drift_all(state):
         _kill_escapers(state)

@@ -9,6 +9,7 @@ from ecs.systems.boxes import BOTH_AXES, corner, high_corner, low_corner, overla
 from ecs.systems.grids import search_envelopes
 from ecs.systems.handles import handle_of
 from ecs.systems.index import index_writes
+from ecs.systems.scanning import scan, scans
 from ecs.systems.shapes import reaches_into
 from ecs.systems.slants import has_footing
 from ecs.systems.solids import is_solid, meet
@@ -18,6 +19,8 @@ from ecs.systems.sorting import sort_slots
 @kernel
 def find_boxes(state: State, low: int, high: int) -> int:
     """Fill `near`, in slot order, with the colliders whose bounds overlap a packed box."""
+    if scans(state):
+        return scan(state, low, high)
     index_writes(state)
     count = 0
     for index in range(search_envelopes(state, low, high)):

@@ -5,12 +5,11 @@ from typing import Any
 from ecs._errors import MissingComponentError
 from ecs._jit import inline_kernel, kernel
 from ecs._jit.components import by_component, constant_of, gather, raiser_of, scatter
-from ecs._state import (
-    State,
-)
+from ecs._state import State
 from ecs.systems.builtins import FLAGS, READERS, WRITERS, erase_builtin, erase_builtins
 
-KEY, PLANE = range(2)
+# The fields of a row of `planes`. The last two are indices of `present` and of `fields`.
+KEY, PRESENT, FIELDS = range(3)
 
 _flag_of = constant_of(lambda component: FLAGS.get(component, 0))
 _key_of = constant_of(lambda component: component._key)
@@ -20,22 +19,23 @@ _raise_unknown = raiser_of(TypeError, "a system must name {} directly, or throug
 
 
 @inline_kernel
-def _plane_of(state: State, key: int) -> int:
-    # Open addressing, in which the first look nearly always settles it.
-    last = len(state.planes) - 1
-    place = key & last
-    while state.planes[place, KEY] != key and state.planes[place, PLANE] >= 0:
-        place = (place + 1) & last
-    plane: int = state.planes[place, PLANE]
-    return plane
+def _planes_of(component: Any, state: State, field: int) -> int:
+    row = _key_of(component) >> state.key_shift & len(state.planes) - 1
+    value: int = state.planes[row, field]
+    return value
+
+
+@inline_kernel
+def _is_known(component: Any, state: State) -> bool:
+    return _planes_of(component, state, KEY) == _key_of(component)
 
 
 @inline_kernel
 def _has(component: Any, state: State, slot: int) -> bool:
     if _flag_of(component):
         return bool(state.flags[slot] & _flag_of(component))
-    plane = _plane_of(state, _key_of(component))
-    return plane >= 0 and state.present[plane * len(state.flags) + slot] != 0
+    first = _planes_of(component, state, PRESENT)
+    return _is_known(component, state) and state.present[first + slot] != 0
 
 
 has = by_component(_has, {}, values=False)
@@ -43,9 +43,8 @@ has = by_component(_has, {}, values=False)
 
 @inline_kernel
 def _read_declared(component: Any, state: State, slot: int) -> Any:
-    slots = len(state.flags)
-    first = state.first_field[_plane_of(state, _key_of(component))]
-    return gather(component, state.fields, first * slots + slot, slots)
+    first = _planes_of(component, state, FIELDS)
+    return gather(component, state.fields, first + slot, len(state.flags))
 
 
 _read = by_component(_read_declared, READERS, values=False)
@@ -60,12 +59,10 @@ def read(component: Any, state: State, slot: int) -> Any:
 
 @kernel
 def _write_declared(component: Any, state: State, slot: int) -> None:
-    slots = len(state.flags)
-    plane = _plane_of(state, _key_of(component))
-    if plane < 0:
+    if not _is_known(component, state):
         _raise_unknown(component)
-    state.present[plane * slots + slot] = state.edited = 1
-    scatter(component, state.fields, state.first_field[plane] * slots + slot, slots)
+    state.present[_planes_of(component, state, PRESENT) + slot] = state.edited = 1
+    scatter(component, state.fields, _planes_of(component, state, FIELDS) + slot, len(state.flags))
 
 
 write = by_component(_write_declared, WRITERS, values=True)
@@ -78,12 +75,10 @@ def _erase(component: Any, state: State, slot: int) -> None:
     if _flag_of(component):
         erase_builtin(state, slot, _flag_of(component))
         return
-    slots = len(state.flags)
-    plane = _plane_of(state, _key_of(component))
-    state.present[plane * slots + slot] = 0
+    state.present[_planes_of(component, state, PRESENT) + slot] = 0
     state.edited = 1
     for field in range(_length_of(component)):
-        state.fields[(state.first_field[plane] + field) * slots + slot] = 0
+        state.fields[_planes_of(component, state, FIELDS) + field * len(state.flags) + slot] = 0
 
 
 erase = by_component(_erase, {}, values=False)

@@ -11,11 +11,11 @@ from ecs._jit import inline_kernel, kernel
 from ecs._jit.integers import select
 from ecs._state import SEEN, State
 from ecs.systems.boxes import BOTH_AXES, contains, high_corner, low_corner, overlap
-from ecs.systems.free_boxes import is_within_free_box, list_coasters
 from ecs.systems.grids import search_envelopes
 from ecs.systems.index import keep_enveloped
 from ecs.systems.motion import drift
 from ecs.systems.pairs import search_partners
+from ecs.systems.scanning import look_around
 from ecs.systems.shapes import reaches_into
 from ecs.systems.solids import meet
 from ecs.systems.sorting import sort_slots
@@ -57,8 +57,6 @@ def _search(state: State, slot: int, low: int, high: int) -> int:
     keep_enveloped(state, slot)
     if state.paired:
         found = search_partners(state, slot, low, high)
-    elif state.gridless and is_within_free_box(state, slot, low, high):
-        found = list_coasters(state)
     else:
         found = search_envelopes(state, low, high)
     count = 0
@@ -80,6 +78,8 @@ def _search(state: State, slot: int, low: int, high: int) -> int:
 @inline_kernel
 def survey(state: State, slot: int, low: int, high: int) -> int:
     """Fill `near`, in slot order, with all that the body could meet while it stays in the box."""
+    if state.gridless:
+        return look_around(state, slot, low, high)
     partner = state.partner[slot]
     as_planned = contains(state.sweep_lows[slot], state.sweep_highs[slot], low, high)
     # A pair outlives a despawn or a new layer, so the partner may be one no longer.

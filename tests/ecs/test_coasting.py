@@ -23,7 +23,7 @@ def test_the_quiet_scene_does_skip():
     skipped = 0
     for seed in range(10):
         world = CoreWorld(ecs)
-        skipped += sum(world.core._state.coasted for _ in Quiet(world, seed).play())
+        skipped += sum(world.core._state.gridless > 0 for _ in Quiet(world, seed).play())
     assert skipped > 50
 
 

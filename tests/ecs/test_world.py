@@ -132,6 +132,28 @@ def test_many_at_once_equals_one_at_a_time(seed):
         assert (bulk.digest(), bulk.event_counts()) == (single.digest(), single.event_counts())
 
 
+@pytest.mark.parametrize("respawned", [False, True])
+def test_every_static_can_give_way_to_a_mover(respawned):
+    rng, body = random.Random(0), Collider(8, 8, ecs.Response.BOUNCE)
+    places = [Position(index % 20 * 12, index // 20 * 12) for index in range(400)]
+    changed, fresh = ecs.World(9, 9), ecs.World(9, 9)
+    statics = [changed.spawn(place, body) for place in places]
+    assert changed.at_point(0, 0).tolist() == statics[:1]
+    for static, place in zip(statics, places, strict=True):
+        speed = Velocity(rng.randint(-300, 300), rng.randint(-300, 300))
+        fresh.spawn(place, speed, body)
+        if respawned:
+            changed.despawn(static)
+            changed.spawn(place, speed, body)
+        else:
+            changed.set(static, speed)
+    ends = [
+        (world.run(20), world.get_many(world.query(), Position), world.event_counts())
+        for world in (changed, fresh)
+    ]
+    np.testing.assert_equal(*ends)
+
+
 def test_many_at_once_checks_its_input(world):
     entities = world.spawn_many(Tag(), count=2)
     with pytest.raises(ValueError, match="one length"):
