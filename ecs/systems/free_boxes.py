@@ -21,7 +21,7 @@ _NO_HEADING = 9
 
 @kernel
 def list_coasters(state: State) -> None:
-    """List the movers, each with an empty box, or leave `coasters_listed` zero if there are many."""
+    """List the movers, each with an empty box, or leave `coasters_listed` zero if too many."""
     count = 0
     for slot in range(state.used):
         if state.flags[slot] & VELOCITY:
