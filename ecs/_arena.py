@@ -15,6 +15,7 @@ from ecs._state import (
     ACCELERATION,
     ALIVE,
     MAX_COASTERS,
+    MAX_COASTING_SLOTS,
     PERIOD,
     PUSHES,
     SENSOR,
@@ -26,6 +27,7 @@ from ecs._state import (
 from ecs._store import copy_saved
 from ecs._table import CACHE_LINE, aligned_zeros
 from ecs._world import World
+from ecs.systems.free_boxes import find_free_box, list_coasters
 from ecs.systems.handles import slot_of
 from ecs.systems.lifecycle import has_room
 
@@ -67,6 +69,22 @@ def _saved_stretches(state: State) -> Iterator[tuple[int, int, int, int]]:
             yield _offset(state, array), array.nbytes, 0, feature
 
 
+def _coaster_stretches(state: State) -> Iterator[tuple[int, int, int, int]]:
+    for array in state.array("coaster_count"), state.array("coasters")[: state.coaster_count]:
+        yield _offset(state, array), array.nbytes, 0, ALIVE
+
+
+def _find_free_boxes(state: State) -> bool:
+    """Fill `coasters` for all episodes at once; return whether the world has few enough movers."""
+    if state.used <= MAX_COASTING_SLOTS:
+        list_coasters(state)
+    # Left unset, since this block is also the ground on which grown worlds are laid.
+    listed, state.coasters_listed = state.coasters_listed, 0
+    for row in range(listed * state.coaster_count):
+        find_free_box(state, row)
+    return bool(listed)
+
+
 def _hot_lines(state: State, player: int) -> NDArray[np.int64]:
     """Guess what a quiet step reads: scalars, and the rows of the player and the first movers."""
     slots = {slot_of(player), *np.flatnonzero(state.array("flags") & VELOCITY)[:MAX_COASTERS]}
@@ -102,7 +120,8 @@ class Arena:
         self._blocks = aligned_zeros(fleet.room * stride).reshape(fleet.room, stride)
         fleet.first_block, fleet.stride = self._blocks.ctypes.data, stride
         fleet.template = model.address
-        stretches = np.array(list(_saved_stretches(model)), np.int64)
+        fleet.coasters_listed = _find_free_boxes(model)
+        stretches = np.array([*_saved_stretches(model), *_coaster_stretches(model)], np.int64)
         fleet.share({"stretches": stretches, "hot_lines": _hot_lines(model, fleet.player)})
         self.wipe()
         if INTERPRETED:

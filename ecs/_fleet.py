@@ -22,6 +22,7 @@ class Fleet(Table):
     first_block = Scalar()
     stride = Scalar()
     template = Scalar()
+    coasters_listed = Scalar()  # The template's `coasters` hold for a world that is reset.
     stretches = Shared(np.int64, width=4)
     hot_lines = Shared(np.int64)  # Offsets in a block that most steps read.
 

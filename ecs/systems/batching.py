@@ -34,7 +34,7 @@ def _check_nothing_dropped(state: State) -> None:
 def _forget_scratch(state: State) -> None:
     for slot in range(len(state.marks)):
         state.marks[slot] = 0
-    state.statics_indexed = state.indexed = state.coasters_listed = state.busy_ticks = 0
+    state.statics_indexed = state.indexed = state.calm_until = state.busy_ticks = 0
     state.sensed = NO_SLOTS
 
 
@@ -55,6 +55,7 @@ def _reset(fleet: Fleet, world: int, block: int) -> None:
     state = state_at(block)
     _copy_template(fleet, block)
     _forget_scratch(state)
+    state.coasters_listed = fleet.coasters_listed
     if fleet.orders[world] == RESTART:
         fleet.seeds[world] = next_seed(fleet.seeds[world])
     seed_random(state, fleet.seeds[world])

@@ -1,7 +1,7 @@
 """Skipping quiet time. While nothing can touch, many ticks are one multiplication, exactly."""
 
 from ecs._jit import inline_kernel, kernel
-from ecs._jit.integers import greatest, least, narrow_quotient, narrow_remainder
+from ecs._jit.integers import greatest, least, narrow_quotient, narrow_remainder, select
 from ecs._limits import CENTIPIXELS, INT64_MAX
 from ecs._state import (
     ACCELERATION,
@@ -16,16 +16,7 @@ from ecs._state import (
     Y,
 )
 from ecs.systems.dispatch import ticks_without_systems
-from ecs.systems.free_boxes import (
-    HEADING,
-    HIGHEST,
-    LOWEST,
-    SIZE,
-    SLOT,
-    find_free_box,
-    heading_of,
-    list_coasters,
-)
+from ecs.systems.free_boxes import HIGHEST, LOWEST, SIZE, SLOT, find_free_box, list_coasters
 from ecs.systems.scanning import go_gridless
 from ecs.systems.solids import meet
 
@@ -53,40 +44,44 @@ def _last_calm_tick(state: State) -> int:
 
 
 @inline_kernel
+def _room_on_axis(state: State, row: int, axis: int) -> tuple[int, int]:
+    """Return the pixels from a mover to the low and to the high side of its free box."""
+    place = state.position[state.coasters[row, SLOT], axis]
+    return place - state.coasters[row, LOWEST + axis], state.coasters[row, HIGHEST + axis] - place
+
+
+@inline_kernel
+def _has_left_box(state: State, row: int) -> bool:
+    (left, right), (above, below) = _room_on_axis(state, row, X), _room_on_axis(state, row, Y)
+    return left | right | above | below < 0
+
+
+@inline_kernel
 def _ticks_on_axis(state: State, row: int, axis: int, ticks: int) -> int:
     slot = state.coasters[row, SLOT]
-    behind = state.position[slot, axis] - state.coasters[row, LOWEST + axis]
-    ahead = state.coasters[row, HIGHEST + axis] - state.position[slot, axis]
-    if behind | ahead < 0:
-        return 0
+    behind, ahead = _room_on_axis(state, row, axis)
     velocity, remainder = state.velocity[slot, axis], state.remainder[slot, axis]
-    room = CENTIPIXELS * ahead - remainder if velocity > 0 else CENTIPIXELS * behind + remainder
+    room = select(velocity > 0, CENTIPIXELS * ahead - remainder, CENTIPIXELS * behind + remainder)
     room += CENTIPIXELS - 1
     fitting: int = ticks if ticks * abs(velocity) <= room else room // abs(velocity)
     return fitting
 
 
 @inline_kernel
-def _ticks_in_box(state: State, row: int, ticks: int) -> int:
-    return _ticks_on_axis(state, row, Y, _ticks_on_axis(state, row, X, ticks))
-
-
-@inline_kernel
 def _ticks_clear_of_statics(state: State, row: int, ticks: int) -> int:
-    free = _ticks_in_box(state, row, ticks)
-    turned = state.coasters[row, HEADING] != heading_of(state, state.coasters[row, SLOT])
-    if free < ticks and (free == 0 or turned):
+    if _has_left_box(state, row):
         find_free_box(state, row)
-        return _ticks_in_box(state, row, ticks)
-    return free
+        if _has_left_box(state, row):
+            return 0
+    return _ticks_on_axis(state, row, Y, _ticks_on_axis(state, row, X, ticks))
 
 
 @inline_kernel
 def _ticks_apart_on_axis(state: State, row: int, other_row: int, axis: int, ticks: int) -> int:
     first, second = state.coasters[row, SLOT], state.coasters[other_row, SLOT]
     distance = state.position[second, axis] - state.position[first, axis]
-    sign = 1 if distance > 0 else -1
-    gap = distance * sign - state.coasters[row if distance > 0 else other_row, SIZE + axis]
+    sign = select(distance > 0, 1, -1)
+    gap = distance * sign - state.coasters[select(distance > 0, row, other_row), SIZE + axis]
     closing = greatest(state.velocity[first, axis] * sign, 0)
     closing += greatest(-state.velocity[second, axis] * sign, 0)
     # They stay a pixel apart, since a pusher carries what touches it, whatever their remainders.

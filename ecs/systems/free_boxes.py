@@ -14,9 +14,9 @@ from ecs.systems.solids import meet
 
 # The fields of a row of `coasters`. The last three are pairs, x then y; LOWEST and HIGHEST are the
 # range of the mover's position.
-SLOT, HEADING, SIZE, LOWEST, HIGHEST = 0, 1, 2, 4, 6
+SLOT, SIZE, LOWEST, HIGHEST = 0, 2, 4, 6
 
-_NO_HEADING = 9
+_BOTH = -1
 
 
 @kernel
@@ -27,7 +27,7 @@ def list_coasters(state: State) -> None:
         if state.flags[slot] & VELOCITY:
             if count == MAX_COASTERS:
                 return
-            state.coasters[count, SLOT], state.coasters[count, HEADING] = slot, _NO_HEADING
+            state.coasters[count, SLOT] = slot
             for axis in range(2):
                 state.coasters[count, SIZE + axis] = state.size[slot, axis]
                 state.coasters[count, LOWEST + axis], state.coasters[count, HIGHEST + axis] = 1, 0
@@ -40,13 +40,6 @@ def list_coasters(state: State) -> None:
 def slots_in_use(state: State, first: int) -> int:
     """Return a mask for what `overlapping` gives."""
     return (1 << 2 * least(state.used - first, BOXES_AT_ONCE)) - 1
-
-
-@inline_kernel
-def heading_of(state: State, slot: int) -> int:
-    """Return a number that tells the nine combinations of a velocity's signs apart."""
-    x, y = state.velocity[slot, X], state.velocity[slot, Y]
-    return int(3 * (x > 0) - 3 * (x < 0) + (y > 0) - (y < 0))
 
 
 @kernel
@@ -76,31 +69,36 @@ def _cuts_better(gap: int, closing: int, other_gap: int, other_closing: int) -> 
 
 
 @inline_kernel
-def _approach(place: int, velocity: int, before: int, after: int) -> tuple[int, int]:
-    """Return the gap to a static that leaves free the places up to `before` and from `after`."""
+def _free_places(state: State, slot: int, other: int, axis: int) -> tuple[int, int]:
+    """Return the mover's last position before a static, and its first one after it."""
+    start = state.position[other, axis]
+    return start - state.size[slot, axis], start + state.size[other, axis]
+
+
+@inline_kernel
+def _approach(state: State, slot: int, other: int, axis: int) -> tuple[int, int]:
+    """Return the gap to a static, and the speed at which it closes."""
+    before, after = _free_places(state, slot, other, axis)
+    place, velocity = state.position[slot, axis], state.velocity[slot, axis]
     ahead = place <= before
     return select(ahead, before - place, place - after), select(ahead, velocity, -velocity)
 
 
 @inline_kernel
-def _cut(state: State, row: int, other: int) -> None:
-    coasters, slot = state.coasters, state.coasters[row, SLOT]
-    before_x = state.position[other, X] - state.size[slot, X]
-    before_y = state.position[other, Y] - state.size[slot, Y]
-    after_x = state.position[other, X] + state.size[other, X]
-    after_y = state.position[other, Y] + state.size[other, Y]
-    gap_x, closing_x = _approach(
-        state.position[slot, X], state.velocity[slot, X], before_x, after_x
-    )
-    gap_y, closing_y = _approach(
-        state.position[slot, Y], state.velocity[slot, Y], before_y, after_y
-    )
-    axis = X if _cuts_better(gap_x, closing_x, gap_y, closing_y) else Y
-    before, after = select(axis == X, before_x, before_y), select(axis == X, after_x, after_y)
+def _better_axis(state: State, slot: int, other: int) -> int:
+    gap_x, closing_x = _approach(state, slot, other, X)
+    gap_y, closing_y = _approach(state, slot, other, Y)
+    return X if _cuts_better(gap_x, closing_x, gap_y, closing_y) else Y
+
+
+@inline_kernel
+def _cut(state: State, row: int, other: int, axis: int) -> None:
+    slot = state.coasters[row, SLOT]
+    before, after = _free_places(state, slot, other, axis)
     if state.position[slot, axis] <= before:
-        coasters[row, HIGHEST + axis] = before
+        state.coasters[row, HIGHEST + axis] = before
     else:
-        coasters[row, LOWEST + axis] = after
+        state.coasters[row, LOWEST + axis] = after
 
 
 @inline_kernel
@@ -113,15 +111,13 @@ def _intruders(state: State, row: int, first: int) -> int:
 
 
 @kernel
-def find_free_box(state: State, row: int) -> None:
-    """Set a mover's range of positions, which is empty if it overlaps a static that it meets."""
-    coasters, slot = state.coasters, state.coasters[row, SLOT]
-    coasters[row, HEADING] = heading_of(state, slot)
-    for axis in range(2):
-        coasters[row, LOWEST + axis], coasters[row, HIGHEST + axis] = (
-            -MAX_COORDINATE,
-            MAX_COORDINATE,
-        )
+def _cut_to_fit(state: State, row: int, axis: int) -> None:
+    """Open the box on one axis or on both, and cut it until no static intrudes."""
+    slot = state.coasters[row, SLOT]
+    for each in range(2):
+        if axis != 1 - each:
+            state.coasters[row, LOWEST + each] = -MAX_COORDINATE
+            state.coasters[row, HIGHEST + each] = MAX_COORDINATE
     # Backward, since the last bricks of a board are the nearest, and they hide the others.
     for first in range((state.used - 1) & -BOXES_AT_ONCE, -1, -BOXES_AT_ONCE):
         bits = _intruders(state, row, first) & slots_in_use(state, first)
@@ -130,5 +126,14 @@ def find_free_box(state: State, row: int) -> None:
             bits ^= 1 << place
             other = first + (place >> 1)
             if state.flags[other] & (COLLIDER | VELOCITY) == COLLIDER and meet(state, slot, other):
-                _cut(state, row, other)
+                _cut(state, row, other, _better_axis(state, slot, other) if axis == _BOTH else axis)
                 bits &= _intruders(state, row, first)
+
+
+@kernel
+def find_free_box(state: State, row: int) -> None:
+    """Set a mover's range of positions. It lies outside that if it overlaps a static it meets."""
+    _cut_to_fit(state, row, _BOTH)
+    # A cut on one axis may have made an earlier cut on the other needless.
+    for axis in range(2):
+        _cut_to_fit(state, row, axis)
