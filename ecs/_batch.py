@@ -12,17 +12,18 @@ from numpy.typing import ArrayLike, NDArray
 
 from ecs._arena import Arena
 from ecs._errors import BufferFullError
-from ecs._fleet import RESET, RESTART, RUN, STEP, Fleet
+from ecs._fleet import RESET, RESTART, RUN, Fleet
 from ecs._game import Game, level_and_game
 from ecs._interrupts import interrupt_held
 from ecs._jit.calls import address_of
+from ecs._jit.memory import address_in
 from ecs._limits import INT64_MAX, MAX_DURATION, MAX_ENTITIES, within
 from ecs._runner import next_slice
 from ecs._task import Task
 from ecs._template import compiled, take_on, template_of, usual_spare
 from ecs._threads import Team
 from ecs._world import World
-from ecs.systems.batching import carry_out_orders
+from ecs.systems.batching import carry_out_orders, order_steps
 from ecs.systems.random import short_seed
 from ecs.systems.tick import run_until
 from loaders import Level
@@ -155,19 +156,19 @@ class Batch:
         self._check_usable()
         columns = self._columns
         columns["actions"][:] = self._row("actions", actions, "iu")
-        if columns["actions"].view(np.uint64).max() >= self._task.actions:
+        if not order_steps(self._fleet, self._task.actions, bool(restart)):
             raise ValueError(f"an action must be from 0 to {self._task.actions - 1}")
-        columns["orders"][:] = STEP
-        if restart:
-            columns["orders"][(columns["outcomes"] | columns["truncated"]) != 0] = RESTART
         observations = np.empty_like(self._observations)
-        self._fleet.ticks, self._fleet.copies = self._ticks, observations.ctypes.data
+        self._fleet.ticks, self._fleet.copies = self._ticks, address_in(observations)
         try:
             self._carry_out()
         finally:
             self._fleet.copies = 0
-        rewards, terminated = columns["rewards"].astype(np.float32), columns["outcomes"] != 0
-        return Step(observations, rewards, terminated, columns["truncated"] != 0)
+        rewards, terminated = (
+            columns["rewards"].astype(np.float32),
+            columns["outcomes"].astype(bool),
+        )
+        return Step(observations, rewards, terminated, columns["truncated"].astype(bool))
 
     def run(self, ticks: int) -> None:
         """Advance every world by `ticks` without an action, or until its game ends.
@@ -206,7 +207,8 @@ class Batch:
         work = functools.partial(carry_out_orders, self._fleet)
         try:
             self._team.run(work)
-            while self._columns["orders"].any():
+            while self._fleet.needs_room:
+                self._fleet.needs_room = 0
                 self._arena.grow()
                 self._team.run(work)
         except BufferFullError:
@@ -221,6 +223,7 @@ class Batch:
             raise
 
     def _note_failure(self, error: BaseException) -> None:
+        self._fleet.needs_room = 0
         self._failed = bool(self._columns["orders"].any())
         if self._failed and isinstance(error, Exception):
             world = self._arena.culprit()

@@ -5,10 +5,13 @@ import numpy as np
 from ecs._table import Column, Scalar, Shared, Table
 
 # Values of `orders`. Each becomes DONE once it has been carried out.
-DONE, STEP, RUN, RESUME, RESET, RESTART = range(6)
+DONE, STEP, RUN, RESUME, REPORT, RESET, RESTART = range(7)
 
 # The fields of a stretch of a block that a reset copies, if the world has used that feature.
 OFFSET, FIXED_BYTES, SLOT_BYTES, FEATURE = range(4)
+
+# The fields of a row of `watched`: a place in `fields`, and where an observation shows it.
+SLOT, PLANE, ITEM = range(3)
 
 
 def _worlds(count: int) -> int:
@@ -24,7 +27,8 @@ class Fleet(Table):
     template = Scalar()
     coasters_listed = Scalar()  # The template's `coasters` hold for a world that is reset.
     stretches = Shared(np.int64, width=4)
-    hot_lines = Shared(np.int64)  # Offsets in a block that most steps read.
+    quiet_lines = Shared(np.int64)  # Offsets in a block that most steps read.
+    busy_lines = Shared(np.int64)  # Those that a whole tick adds.
 
     # Addresses of machine code, or zero.
     run = Scalar()
@@ -34,11 +38,13 @@ class Fleet(Table):
 
     player = Scalar()
     ticks = Scalar()
+    needs_room = Scalar()  # Some world could not finish its order.
     max_steps = Scalar()
     observations = Scalar()  # The address of the first row.
     copies = Scalar()  # Where the caller's copy of them goes, or zero.
     observation_size = Scalar()
-    watched = Shared(np.int64, width=2)  # The plane of `fields` and the slot of each last item.
+    watched = Shared(np.int64, width=3)  # In slot order.
+    watched_before = Shared(np.int64)  # By slot, how many of those rows are of earlier slots.
     final_rewards = Column(np.int64, lambda count: 3)  # By outcome.
 
     orders = Column(np.uint8, _worlds)

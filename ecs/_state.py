@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ecs._records import Event, EventKind
-from ecs._table import Column, Scalar, Shared, Table
+from ecs._table import Column, Scalar, Shared, Small, Table
 
 X, Y = 0, 1
 
@@ -103,22 +103,29 @@ class State(Table):
     free_count = Scalar(saved=True)
     contacts_used = Scalar(saved=True)
     free_contact = Scalar(saved=True)
-    random = Column(np.uint32, lambda room: 4, saved=True)
-    event_counts = Column(np.int64, lambda room: len(EventKind), saved=True)
-    free_slots = Column(np.int32, _slots, saved=True)
+    random = Small(np.uint32, 4, saved=True)
+    event_counts = Small(np.int64, len(EventKind), saved=True)
 
-    # Entities.
+    # Entities. The columns that most ticks read come first, so that they take up few pages.
     flags = Column(np.uint16, _slots, saved=True)
     generation = Column(np.int64, _slots, saved=True)
     position = Column(np.int32, _slots, width=2, saved=True)  # Pixels.
     velocity = Column(np.int32, _slots, width=2, saved=True)  # Centi-pixels per act.
     remainder = Column(np.int8, _slots, width=2, saved=True)  # Centi-pixels, -99..99.
-    acceleration = Column(np.int32, _slots, width=2, saved=True)
-    terminal = Column(np.int32, _slots, width=2, saved=True)  # The same in both lanes.
     size = Column(np.int32, _slots, width=2, saved=True)
     response = Column(np.uint8, _slots, saved=True)
     layer = Column(np.uint32, _slots, saved=True)
     mask = Column(np.uint32, _slots, saved=True)
+
+    # Users' components: a plane of `slots` items for each component, and one for each field.
+    present = Column(np.uint8, lambda room: room.components * room.slots, saved=True)
+    fields = Column(np.int64, lambda room: room.fields * room.slots, saved=True)
+    planes = Shared(np.int64, width=3)  # By a component's key, where its planes start.
+
+    # What fewer worlds use.
+    free_slots = Column(np.int32, _slots, saved=True)
+    acceleration = Column(np.int32, _slots, width=2, saved=True)
+    terminal = Column(np.int32, _slots, width=2, saved=True)  # The same in both lanes.
     shape = Column(np.int32, _slots, saved=True)  # A row of `shapes`, or zero for a box.
     period = Column(np.int32, _slots, saved=True)
     wait = Column(np.int32, _slots, saved=True)  # Ticks until the next act.
@@ -139,11 +146,6 @@ class State(Table):
     contact_body = Column(np.int64, lambda room: room.contacts, saved=True)
     contact_sensor = Column(np.int64, lambda room: room.contacts, saved=True)
 
-    # Users' components: a plane of `slots` items for each component, and one for each field.
-    present = Column(np.uint8, lambda room: room.components * room.slots, saved=True)
-    fields = Column(np.int64, lambda room: room.fields * room.slots, saved=True)
-    planes = Shared(np.int64, width=3)  # By a component's key, where its planes start.
-
     # Polygons and tile grids. See shapes.py.
     shapes = Shared(np.int64, width=7)
     tiles = Shared(np.int64, width=2)
@@ -152,9 +154,9 @@ class State(Table):
     cells = Shared(np.uint8)
 
     # Systems and events.
+    mid_tick = Scalar()
     in_systems = Scalar()
     current_system = Scalar()
-    shortage = Scalar()
     changed_count = Scalar()
     keeps_rows = Scalar()  # Somebody reads this tick's events.
     keeps_history = Scalar()  # And earlier ticks' too.
@@ -180,9 +182,9 @@ class State(Table):
     pending = Column(np.uint16, _slots)  # Due and not yet moved; a byte for each lane.
     pending_lanes = pending.viewed_as(np.uint8)
     walkers = Column(np.uint32, lambda room: room.slots // 32 + 1)  # A bit for each slot.
-    tally = Column(np.int32, lambda room: 1)  # A 64-bit local would halve a loop's vector width.
+    tally = Small(np.int32, 1)  # A 64-bit local would halve a loop's vector width.
     partner = Column(np.int32, _slots)  # See survey.py.
-    rest = Column(np.int64, lambda room: 2)  # Signed pixels left of the walk under way.
+    rest = Small(np.int64, 2)  # Signed pixels left of the walk under way.
     near = Column(np.int32, _slots)  # The answer to the latest search.
     blockers = Column(np.int32, _slots)
     group = blockers.viewed_as(np.int32)  # A pusher and all that moves with it.
@@ -236,14 +238,21 @@ class State(Table):
     first_end = Column(np.int32, _slots)  # An end's index plus one.
     next_end = Column(np.int32, lambda room: 2 * _pairs(room))
 
+    first_worn = Scalar()  # See edits.py.
+    end_of_worn = Scalar()
+    same_statics = Scalar()  # Zero, or a block that has these statics while `coasters_listed`.
+
     # All that a quiet tick needs besides the saved scalars, which these lie next to.
+    coasters = Small(np.int32, MAX_COASTERS, width=8)  # See free_boxes.py.
     key_shift = Scalar()  # Chosen so that no two keys share a row of `planes`.
+    shortage = Scalar()
     spare = Scalar()  # A batch stops a world that has less room than this.
-    mid_tick = Scalar()
-    edited = Scalar()  # A user's component has changed since a batch last looked.
+    at_work = Scalar()  # Still set if an error has cut a batch's work on this world short.
+    first_edit = Scalar()  # See edits.py.
+    end_of_edits = Scalar()
     gridless = Scalar()  # For this many more whole ticks there is no index. See scanning.py.
     busy_ticks = Scalar()  # Looks in a row that found no quiet time.
+    busy_tick = Scalar()  # The tick that the latest look could not skip.
     calm_until = Scalar()  # See coasting.py.
     coasters_listed = Scalar()
     coaster_count = Scalar()
-    coasters = Column(np.int32, lambda room: MAX_COASTERS, width=8)

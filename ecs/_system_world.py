@@ -39,9 +39,8 @@ def _mask(value: int) -> int:
 
 
 @inline_kernel
-def _matches(state: State, slot: int, components: tuple[type[Component], ...]) -> bool:
-    visible = state.flags[slot] & (ALIVE | NEWBORN) == ALIVE
-    return bool(visible & each(storage.has, components, state, slot))
+def _is_visible(state: State, slot: int) -> bool:
+    return bool(state.flags[slot] & (ALIVE | NEWBORN) == ALIVE)
 
 
 class SystemWorld:
@@ -189,15 +188,16 @@ class SystemWorld:
         state, count = self._state, 0
         for slot in range(state.used):
             state.near[count] = slot
-            count += _matches(state, slot, components)
+            count += _is_visible(state, slot) & each(storage.has, components, state, slot)
         return handles_near(state, count)
 
     @kernel
     def first(self, *components: type[Component]) -> int:
         """Return the first entity that `query` would, or `NO_ENTITY`."""
-        for slot in range(self._state.used):
-            if _matches(self._state, slot, components):
-                return handle_of(self._state, slot)
+        state = self._state
+        for slot in range(state.used):
+            if each(storage.has, components, state, slot) and _is_visible(state, slot):
+                return handle_of(state, slot)
         return NO_ENTITY
 
     @kernel

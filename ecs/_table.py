@@ -22,6 +22,7 @@ class Column:
     """Declares a column. On a table it reads as a memoryview, whose items are Python integers."""
 
     scalar = shared = False
+    word = words = 0  # Its place and its length among the scalars, if it lies there.
 
     def __init__(
         self,
@@ -69,14 +70,23 @@ class Shared(Column):
         super().__init__(dtype, lambda room: 0, width=width)
 
 
-class Scalar(Column):
+class Small(Column):
+    """Declares a column of fixed length, which lies among the scalars to share their page."""
+
+    def __init__(
+        self, dtype: DTypeLike, length: int, *, width: int = 0, saved: bool = False
+    ) -> None:
+        super().__init__(dtype, lambda room: length, width=width, saved=saved)
+        self.words = -(-length * max(width, 1) * self.dtype.itemsize // _WORD)
+
+
+class Scalar(Small):
     """Declares one 64-bit integer."""
 
     scalar = True
-    word: int
 
     def __init__(self, *, saved: bool = False) -> None:
-        super().__init__(np.int64, lambda room: 1, saved=saved)
+        super().__init__(np.int64, 1, saved=saved)
 
     def __get__(self, table: Any, owner: type) -> int:
         value: int = table._words[self.word]
@@ -96,13 +106,13 @@ class _Layout(NamedTuple):
 @functools.lru_cache(maxsize=256)
 def _layout_of(table: Any, room: Any) -> _Layout:
     columns = table.COLUMNS.values()
-    offsets = {column: _WORD * column.word for column in columns if column.scalar}
-    end = max(offsets.values(), default=0) + _WORD
+    offsets = {column: _WORD * column.word for column in columns if column.word}
+    end = _WORD * (1 + sum(column.words for column in offsets))
     first_saved = min([offsets[column] for column in offsets if column.saved], default=end)
     ends = []
     for saved in (True, False):
         for column in columns:
-            if column.saved == saved and not (column.scalar or column.shared or column.alias):
+            if column.saved == saved and not (column.word or column.shared or column.alias):
                 offsets[column] = end + -end % CACHE_LINE + CACHE_LINE
                 end = offsets[column] + int(np.prod(column.shape(room))) * column.dtype.itemsize
         ends.append(end + -end % CACHE_LINE)
@@ -121,9 +131,9 @@ class Table:
     COLUMNS: ClassVar[dict[str, Column]]
 
     def __init_subclass__(cls) -> None:
-        scalars = [column for column in cls.COLUMNS.values() if isinstance(column, Scalar)]
-        for word, scalar in enumerate(sorted(scalars, key=lambda each: each.saved), 1):
-            scalar.word = word
+        small, word = [column for column in cls.COLUMNS.values() if isinstance(column, Small)], 1
+        for column in sorted(small, key=lambda each: each.saved):
+            column.word, word = word, word + column.words
 
     def __init__(self, room: Any) -> None:
         self.room = room
@@ -152,6 +162,9 @@ class Table:
         for name, array in arrays.items():
             self.__dict__.pop(name, None)
             self._directory[self.COLUMNS[name].index] = array.ctypes.data, len(array)
+
+    def offset_of(self, array: NDArray[Any]) -> int:
+        return int(array.ctypes.data - self.address)
 
     def array(self, name: str) -> NDArray[Any]:
         """Return a column as a numpy array over the same memory."""

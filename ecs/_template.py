@@ -8,7 +8,7 @@ import numpy as np
 
 from ecs._builtins import Collider, Velocity
 from ecs._component import Component
-from ecs._fleet import Fleet
+from ecs._fleet import SLOT, Fleet
 from ecs._game import Game, set_up
 from ecs._jit.components import class_of
 from ecs._jit.user_code import compile_system
@@ -33,7 +33,7 @@ def template_of(
 
 
 def _fields_of(world: World, component: type[Component]) -> list[tuple[int, int]]:
-    """Return the plane and the slot of each field of each entity that has a user's component."""
+    """Return the slot and the plane of each field of each entity that has a user's component."""
     if class_of(component) in FLAGS:
         raise TypeError(
             f"observe_all takes your own components; read {component.__name__} in observe"
@@ -43,7 +43,7 @@ def _fields_of(world: World, component: type[Component]) -> list[tuple[int, int]
     world._store.register([component])
     first = world._store.first_field(cast(int, world._store.plane_of(component)))
     fields = range(first, first + len(component._fields))
-    return [(field, slot_of(entity)) for entity in world.query(component) for field in fields]
+    return [(slot_of(entity), field) for entity in world.query(component) for field in fields]
 
 
 def usual_spare(world: World) -> int:
@@ -62,9 +62,16 @@ def compiled(world: World, function: Any, *examples: Any) -> int:
     return code.address
 
 
+def _watch(world: World, fleet: Fleet, rows: list[tuple[int, int, int]]) -> None:
+    watched = np.array(sorted(rows), np.int64).reshape(-1, 3)
+    before = np.searchsorted(watched[:, SLOT], np.arange(world._state.used + 1)).astype(np.int64)
+    fleet.share({"watched": watched, "watched_before": before})
+
+
 def take_on(world: World, fleet: Fleet, task: Task | None) -> int:
     """Compile the task; return the size of an observation."""
     if task is None:
+        _watch(world, fleet, [])
         return 0
     row = np.zeros(1, np.float32)
     within("actions", task.actions, 1, INT64_MAX)
@@ -72,8 +79,8 @@ def take_on(world: World, fleet: Fleet, task: Task | None) -> int:
     if fleet.player == NO_ENTITY:
         raise ValueError(f"the level has no {task.player.__name__} for an agent to play")
     watched = [item for each in task.observe_all for item in _fields_of(world, each)]
-    fleet.share({"watched": np.array(watched, np.int64).reshape(-1, 2)})
     fleet.observation_size = within("size", task.size, 0, MAX_ENTITIES) + len(watched)
+    _watch(world, fleet, [(*place, item) for item, place in enumerate(watched, task.size)])
     fleet.array("final_rewards")[1:] = task.won_reward, task.lost_reward
     fleet.act = compiled(world, task.act, 0, 0)
     fleet.observe = compiled(world, task.observe, 0, row)

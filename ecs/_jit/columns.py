@@ -84,11 +84,12 @@ def _load_column(context: Any, builder: Any, table: Any, column: Any) -> Any:
         word.set_metadata("invariant.load", builder.module.add_metadata([]))
         return word
 
-    if column.scalar:
-        return cgutils.pack_struct(builder, [builder.gep(table, [_WORD(column.word)]), _WORD(1)])
+    items = context.get_data_type(ColumnType(column).item).as_pointer()
+    if column.word:
+        start = builder.bitcast(builder.gep(table, [_WORD(column.word)]), items)
+        return cgutils.pack_struct(builder, [start, _WORD(column.length(None))])
     directory = builder.inttoptr(load(table, 0), _WORD.as_pointer())
     place, length = load(directory, 2 * column.index), load(directory, 2 * column.index + 1)
-    items = context.get_data_type(ColumnType(column).item).as_pointer()
     if column.shared:
         return cgutils.pack_struct(builder, [builder.inttoptr(place, items), length])
     start = builder.gep(builder.bitcast(table, cgutils.voidptr_t), [place], inbounds=True)

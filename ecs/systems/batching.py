@@ -1,26 +1,48 @@
-"""Carrying out a batch's orders, world by world. No world looks at another."""
+"""Carrying out a batch's orders. No world looks at another."""
+
+from typing import Any
 
 from ecs._errors import BufferFullError
-from ecs._fleet import (
-    DONE,
-    FEATURE,
-    FIXED_BYTES,
-    OFFSET,
-    RESET,
-    RESTART,
-    RESUME,
-    SLOT_BYTES,
-    STEP,
-    Fleet,
-)
-from ecs._jit import entry_point, inline_kernel, kernel
+from ecs._fleet import DONE, REPORT, RESET, RESTART, RESUME, STEP, Fleet
+from ecs._jit import entry_point, inline_kernel
 from ecs._jit.calls import call_system
-from ecs._jit.integers import greatest
-from ecs._jit.memory import FLOAT_BYTES, copy_bytes, float_row, prefetch, state_at
+from ecs._jit.integers import greatest, least, select
+from ecs._jit.memory import prefetch, state_at
 from ecs._records import Outcome
-from ecs._state import ALIVE, NO_SLOTS, State
+from ecs._state import State
+from ecs.systems.coasting import coast
+from ecs.systems.edits import count_edits_as_wear
 from ecs.systems.lifecycle import has_room
-from ecs.systems.random import next_seed, seed_random
+from ecs.systems.observing import hand_out, observe, observe_edits
+from ecs.systems.resetting import reset
+
+# Worlds that go through a phase together. Three groups are under way, and must fit the first cache.
+_GROUP = 8
+
+
+@entry_point
+def order_steps(fleet: Fleet, actions: int, restart: int) -> bool:
+    """Return False, and give no orders, if an action is out of range."""
+    wrong = 0
+    for world in range(len(fleet.orders)):
+        wrong |= (fleet.actions[world] < 0) | (fleet.actions[world] >= actions)
+    if not wrong:
+        for world in range(len(fleet.orders)):
+            ended = fleet.outcomes[world] | fleet.truncated[world]
+            fleet.orders[world] = select(restart * ended, RESTART, STEP)
+    return not wrong
+
+
+@inline_kernel
+def _block(fleet: Fleet, world: int) -> int:
+    return fleet.first_block + world * fleet.stride
+
+
+@inline_kernel
+def _fetch(block: int, lines: Any) -> None:
+    # Blocks lie too far apart for the processor to guess what comes next.
+    for index in range(len(lines)):
+        prefetch(block + lines[index])
 
 
 @inline_kernel
@@ -30,93 +52,44 @@ def _check_nothing_dropped(state: State) -> None:
         raise BufferFullError
 
 
-@kernel
-def _forget_scratch(state: State) -> None:
-    for slot in range(len(state.marks)):
-        state.marks[slot] = 0
-    state.statics_indexed = state.indexed = state.calm_until = state.busy_ticks = 0
-    state.sensed = NO_SLOTS
-
-
-@kernel
-def _copy_template(fleet: Fleet, block: int) -> None:
-    """Copy all that may differ: most columns have never been used, nor most slots of the rest."""
-    state, template = state_at(block), state_at(fleet.template)
-    used, features = greatest(state.used, template.used), state.features | template.features | ALIVE
-    for index in range(len(fleet.stretches)):
-        if features & fleet.stretches[index, FEATURE]:
-            offset = fleet.stretches[index, OFFSET]
-            size = fleet.stretches[index, FIXED_BYTES] + used * fleet.stretches[index, SLOT_BYTES]
-            copy_bytes(block + offset, fleet.template + offset, size)
-
-
-@kernel
-def _reset(fleet: Fleet, world: int, block: int) -> None:
-    state = state_at(block)
-    _copy_template(fleet, block)
-    _forget_scratch(state)
-    state.coasters_listed = fleet.coasters_listed
-    if fleet.orders[world] == RESTART:
-        fleet.seeds[world] = next_seed(fleet.seeds[world])
-    seed_random(state, fleet.seeds[world])
-    if fleet.start:
-        call_system(fleet.start, state)
-        _check_nothing_dropped(state)
-    fleet.scores[world] = state.score
-    fleet.steps[world] = 0
-    fleet.outcomes[world] = state.outcome
-    state.edited = 1
+@inline_kernel
+def _is_under_way(fleet: Fleet, world: int, state: State) -> bool:
+    return bool(state.tick < fleet.last_ticks[world] and state.outcome == Outcome.RUNNING)
 
 
 @inline_kernel
-def _advance(fleet: Fleet, world: int, state: State) -> bool:
-    """Return False if the world needs more room first. It can then be given the same order."""
-    if fleet.orders[world] != RESUME:
-        if not has_room(state):
-            return False
-        if fleet.orders[world] == STEP:
-            fleet.steps[world] += 1
-            call_system(fleet.act, state, fleet.player, fleet.actions[world])
-        fleet.last_ticks[world] = state.tick + fleet.ticks
-        fleet.orders[world] = RESUME
-    call_system(fleet.run, state, fleet.last_ticks[world])
+def _start_step(fleet: Fleet, world: int, state: State) -> None:
+    if fleet.orders[world] == STEP:
+        fleet.steps[world] += 1
+        call_system(fleet.act, state, fleet.player, fleet.actions[world])
+    fleet.last_ticks[world] = state.tick + fleet.ticks
+    fleet.orders[world] = RESUME
+
+
+@inline_kernel
+def _begin(fleet: Fleet, world: int) -> None:
+    """Reset or act. A world that needs more room first keeps its order."""
+    state, order = state_at(_block(fleet, world)), fleet.orders[world]
+    state.at_work = 1
+    if order >= RESET:
+        reset(fleet, world, _block(fleet, world))
+        fleet.orders[world] = REPORT
+    elif DONE < order < RESUME:
+        if state.outcome != Outcome.RUNNING:
+            fleet.orders[world] = REPORT
+        elif has_room(state):
+            _start_step(fleet, world, state)
     _check_nothing_dropped(state)
-    return bool(state.tick == fleet.last_ticks[world] or state.outcome != Outcome.RUNNING)
+    state.at_work = 0
 
 
 @inline_kernel
-def _observation(fleet: Fleet, world: int) -> int:
-    return fleet.observations + world * fleet.observation_size * FLOAT_BYTES
-
-
-@kernel
-def _observe_watched(fleet: Fleet, world: int, state: State) -> None:
-    watched, slots = fleet.watched, len(state.flags)
-    row = float_row(_observation(fleet, world + 1) - len(watched) * FLOAT_BYTES, len(watched))
-    for index in range(len(watched)):
-        row[index] = state.fields[watched[index, 0] * slots + watched[index, 1]]
-    state.edited = 0
-
-
-@kernel
-def _blank_observation(fleet: Fleet, world: int) -> None:
-    row = float_row(_observation(fleet, world), fleet.observation_size - len(fleet.watched))
-    for index in range(len(row)):
-        row[index] = 0
-
-
-@inline_kernel
-def _observe(fleet: Fleet, world: int, state: State) -> None:
-    # An item that `observe` skips once its entity is gone must not keep an earlier step's value.
-    if state.edited:
-        _blank_observation(fleet, world)
-        _observe_watched(fleet, world, state)
-    own = fleet.observation_size - len(fleet.watched)
-    call_system(fleet.observe, state, fleet.player, float_row(_observation(fleet, world), own))
-    # Here rather than in Python, so that threads share this work too.
-    if fleet.copies:
-        row, size = _observation(fleet, world), fleet.observation_size * FLOAT_BYTES
-        copy_bytes(fleet.copies + world * size, row, size)
+def _skip_quiet_time(fleet: Fleet, world: int) -> None:
+    state = state_at(_block(fleet, world))
+    if fleet.orders[world] == RESUME and _is_under_way(fleet, world, state):
+        coast(state, fleet.last_ticks[world])
+        if state.tick < fleet.last_ticks[world]:
+            _fetch(_block(fleet, world), fleet.busy_lines)
 
 
 @inline_kernel
@@ -126,23 +99,36 @@ def _report(fleet: Fleet, world: int, state: State) -> None:
     fleet.rewards[world] = gained + ended * fleet.final_rewards[state.outcome]
     fleet.scores[world], fleet.outcomes[world] = state.score, state.outcome
     fleet.truncated[world] = fleet.steps[world] >= fleet.max_steps
-    if fleet.observe:
-        _observe(fleet, world, state)
+    if state.end_of_edits:
+        observe_edits(fleet, world, state)
+        count_edits_as_wear(state)
+    observe(fleet, world, state)
+    fleet.orders[world] = DONE
+
+
+@inline_kernel
+def _finish(fleet: Fleet, world: int) -> None:
+    state, order = state_at(_block(fleet, world)), fleet.orders[world]
+    state.at_work = 1
+    if order == RESUME and _is_under_way(fleet, world, state):
+        call_system(fleet.run, state, fleet.last_ticks[world])
+        _check_nothing_dropped(state)
+    if order == REPORT or (order == RESUME and not _is_under_way(fleet, world, state)):
+        _report(fleet, world, state)
+    elif order != DONE:
+        fleet.needs_room = 1
+    state.at_work = 0
 
 
 @entry_point
 def carry_out_orders(fleet: Fleet, first: int, end: int) -> None:
-    for world in range(first, end):
-        block, order = fleet.first_block + world * fleet.stride, fleet.orders[world]
-        state = state_at(block)
-        # Blocks lie too far apart for the processor to guess the next.
-        for index in range(len(fleet.hot_lines)):
-            prefetch(block + fleet.stride + fleet.hot_lines[index])
-        if order == DONE:
-            continue
-        if order >= RESET:
-            _reset(fleet, world, block)
-        elif state.outcome == Outcome.RUNNING and not _advance(fleet, world, state):
-            continue
-        _report(fleet, world, state)
-        fleet.orders[world] = DONE
+    """Finish each group of worlds only after beginning the next, while its memory arrives."""
+    for start in range(first, end + _GROUP, _GROUP):
+        for world in range(start, least(start + _GROUP, end)):
+            _begin(fleet, world)
+        for world in range(start, least(start + _GROUP, end)):
+            _skip_quiet_time(fleet, world)
+        for world in range(greatest(start - _GROUP, first), least(start, end)):
+            _fetch(_block(fleet, world + 2 * _GROUP), fleet.quiet_lines)
+            _finish(fleet, world)
+    hand_out(fleet, first, end)

@@ -26,6 +26,7 @@ from ecs._state import (
     X,
     Y,
 )
+from ecs.systems.edits import note_edit
 from ecs.systems.shapes import CELL_COUNT, CELL_SIZE
 
 MOVERS_ARE_BOXES = "a polygon or a tile grid cannot have a Velocity; movers are boxes"
@@ -59,6 +60,7 @@ def touch(state: State, slot: int) -> None:
 def _set_flags(state: State, slot: int, flags: int) -> None:
     state.flags[slot] |= flags
     state.features |= flags
+    note_edit(state, slot)
 
 
 @kernel
@@ -217,6 +219,7 @@ def _zero_builtins(state: State, slot: int, flags: int) -> None:
     if flags & TRANSIENT:
         state.lifetime[slot] = 0
     state.flags[slot] &= ~flags
+    note_edit(state, slot)
 
 
 @kernel

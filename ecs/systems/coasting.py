@@ -94,11 +94,11 @@ def _ticks_apart_on_axis(state: State, row: int, other_row: int, axis: int, tick
 @inline_kernel
 def _ticks_apart(state: State, row: int, other_row: int, ticks: int) -> int:
     apart = _ticks_apart_on_axis(state, row, other_row, Y, ticks)
-    if apart == ticks or not meet(
-        state, state.coasters[row, SLOT], state.coasters[other_row, SLOT]
-    ):
-        return ticks
-    return greatest(apart, _ticks_apart_on_axis(state, row, other_row, X, ticks))
+    if apart < ticks:
+        apart = greatest(apart, _ticks_apart_on_axis(state, row, other_row, X, ticks))
+    if apart < ticks and meet(state, state.coasters[row, SLOT], state.coasters[other_row, SLOT]):
+        return apart
+    return ticks
 
 
 @inline_kernel
@@ -120,6 +120,8 @@ def coast(state: State, last_tick: int) -> bool:
         return False
     if state.busy_ticks > _PATIENCE and state.tick % _PATIENCE:
         return False
+    if state.busy_tick - 1 == state.tick:
+        return False
     if state.calm_until <= state.tick or not state.coasters_listed:
         state.calm_until = _last_calm_tick(state)
     ticks = least(least(last_tick, state.calm_until) - state.tick, _MAX_TICKS)
@@ -130,4 +132,5 @@ def coast(state: State, last_tick: int) -> bool:
     state.busy_ticks = 0 if ticks > 0 else state.busy_ticks + 1
     if ticks > 0:
         _advance(state, ticks)
+    state.busy_tick = state.tick + (state.tick < last_tick and ticks < _MAX_TICKS)
     return ticks == _MAX_TICKS

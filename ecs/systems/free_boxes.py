@@ -33,7 +33,7 @@ def list_coasters(state: State) -> None:
                 state.coasters[count, LOWEST + axis], state.coasters[count, HIGHEST + axis] = 1, 0
             count += 1
     state.coaster_count = count
-    state.coasters_listed = 1
+    state.coasters_listed, state.same_statics = 1, 0
 
 
 @inline_kernel

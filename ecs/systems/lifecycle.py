@@ -13,6 +13,7 @@ from ecs._state import (
     VELOCITY,
     State,
 )
+from ecs.systems.edits import note_edit
 from ecs.systems.events import run_short
 from ecs.systems.sorting import sort_slots
 from ecs.systems.storage import erase_all
@@ -56,6 +57,7 @@ def spawn_slot(state: State) -> int:
         state.used += 1
     state.generation[slot] += 1
     state.flags[slot] = ALIVE
+    note_edit(state, slot)
     if state.in_systems:
         _defer(state, slot, NEWBORN)
     return slot

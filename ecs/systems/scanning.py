@@ -6,12 +6,14 @@ than it saves. All its movers walk, and a search looks at every slot.
 
 from ecs._jit import inline_kernel, kernel
 from ecs._jit.integers import lowest_bit
+from ecs._jit.memory import state_at
 from ecs._jit.scanning import BOXES_AT_ONCE, overlapping
-from ecs._state import COLLIDER, MAX_COASTING_SLOTS, NEWBORN, State, X, Y
+from ecs._state import COLLIDER, MAX_COASTING_SLOTS, NEWBORN, VELOCITY, State, X, Y
 from ecs.systems.boxes import BIAS, half, high_corner, low_corner, overlap
 from ecs.systems.free_boxes import SLOT, is_within_free_box, list_coasters, slots_in_use
 from ecs.systems.shapes import reaches_into
 from ecs.systems.solids import meet
+from ecs.systems.sorting import sort_slots
 
 # After this many whole ticks in a row, the index is built again.
 _GRIDLESS_TICKS = 16
@@ -45,28 +47,41 @@ def stays_gridless(state: State) -> bool:
     return state.gridless != 0
 
 
-@kernel
-def scan(state: State, low: int, high: int) -> int:
-    """Fill `near`, in slot order, with the colliders whose bounds overlap a packed box."""
+@inline_kernel
+def _scan_slots(state: State, boxes: State, low: int, high: int, unwanted: int) -> int:
     left, top = half(low, X) - BIAS, half(low, Y) - BIAS
     right, bottom = half(high, X) - BIAS + 1, half(high, Y) - BIAS + 1
     count = 0
     for first in range(0, state.used, BOXES_AT_ONCE):
-        bits = overlapping(state.position, state.size, first, left, top, right, bottom)
+        bits = overlapping(boxes.position, boxes.size, first, left, top, right, bottom)
         bits &= slots_in_use(state, first)
         while bits:
             slot = state.near[count] = first + (lowest_bit(bits) >> 1)
-            count += state.flags[slot] & (COLLIDER | NEWBORN) == COLLIDER
+            count += state.flags[slot] & (COLLIDER | unwanted) == COLLIDER
             bits &= bits - 1
     return count
 
 
 @inline_kernel
-def _scan_movers(state: State, low: int, high: int) -> int:
-    count = 0
+def _add_movers(state: State, count: int, low: int, high: int) -> int:
     for row in range(state.coaster_count):
-        slot = state.near[count] = state.coasters[row, SLOT]
-        count += overlap(low, high, low_corner(state, slot), high_corner(state, slot))
+        slot = state.coasters[row, SLOT]
+        visible = state.flags[slot] & (COLLIDER | NEWBORN) == COLLIDER
+        if visible & overlap(low, high, low_corner(state, slot), high_corner(state, slot)):
+            state.near[count] = slot
+            count += 1
+    return count
+
+
+@kernel
+def scan(state: State, low: int, high: int) -> int:
+    """Fill `near`, in slot order, with the colliders whose bounds overlap a packed box."""
+    if not (state.coasters_listed and state.same_statics):
+        return _scan_slots(state, state, low, high, NEWBORN)
+    # All worlds of a batch look at one block, which therefore stays in the cache.
+    count = _scan_slots(state, state_at(state.same_statics), low, high, NEWBORN | VELOCITY)
+    count = _add_movers(state, count, low, high)
+    sort_slots(state.near, count)
     return count
 
 
@@ -75,7 +90,7 @@ def look_around(state: State, slot: int, low: int, high: int) -> int:
     """Fill `near`, in slot order, with all that a body could meet while it stays in the box."""
     clear = is_within_free_box(state, slot, low, high)
     count = 0
-    for index in range(_scan_movers(state, low, high) if clear else scan(state, low, high)):
+    for index in range(_add_movers(state, 0, low, high) if clear else scan(state, low, high)):
         other = state.near[count] = state.near[index]
         count += (
             other != slot and meet(state, slot, other) and reaches_into(state, other, low, high)

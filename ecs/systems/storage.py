@@ -7,6 +7,7 @@ from ecs._jit import inline_kernel, kernel
 from ecs._jit.components import by_component, constant_of, gather, raiser_of, scatter
 from ecs._state import State
 from ecs.systems.builtins import FLAGS, READERS, WRITERS, erase_builtin, erase_builtins
+from ecs.systems.edits import note_edit
 
 # The fields of a row of `planes`. The last two are indices of `present` and of `fields`.
 KEY, PRESENT, FIELDS = range(3)
@@ -61,7 +62,8 @@ def read(component: Any, state: State, slot: int) -> Any:
 def _write_declared(component: Any, state: State, slot: int) -> None:
     if not _is_known(component, state):
         _raise_unknown(component)
-    state.present[_planes_of(component, state, PRESENT) + slot] = state.edited = 1
+    state.present[_planes_of(component, state, PRESENT) + slot] = 1
+    note_edit(state, slot)
     scatter(component, state.fields, _planes_of(component, state, FIELDS) + slot, len(state.flags))
 
 
@@ -76,7 +78,7 @@ def _erase(component: Any, state: State, slot: int) -> None:
         erase_builtin(state, slot, _flag_of(component))
         return
     state.present[_planes_of(component, state, PRESENT) + slot] = 0
-    state.edited = 1
+    note_edit(state, slot)
     for field in range(_length_of(component)):
         state.fields[_planes_of(component, state, FIELDS) + field * len(state.flags) + slot] = 0
 
@@ -88,7 +90,6 @@ erase = by_component(_erase, {}, values=False)
 def erase_all(state: State, slot: int) -> None:
     """Zero a slot, so that its next entity has no trace of this one."""
     erase_builtins(state, slot)
-    state.edited = 1
     for index in range(slot, len(state.present), len(state.flags)):
         state.present[index] = 0
     for index in range(slot, len(state.fields), len(state.flags)):

@@ -26,8 +26,7 @@ def tick(state: State) -> None:
 def run_until(state: State, last_tick: int) -> None:
     """Tick until that number is reached, the game has ended, or a batch must make room."""
     while state.tick < last_tick and state.outcome == Outcome.RUNNING and has_room(state):
-        state.mid_tick = 1
         if not coast(state, last_tick) and state.tick < last_tick:
-            state.calm_until = 0
+            state.calm_until, state.mid_tick = 0, 1
             tick(state)
-        state.mid_tick = 0
+            state.mid_tick = 0
