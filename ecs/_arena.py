@@ -63,7 +63,7 @@ class Arena:
         fleet.template = model.address
         fleet.coasters_listed = _find_free_boxes(model)
         _mark_wear(model)
-        lines = fetched_lines(model, slot_of(fleet.player))
+        lines = fetched_lines(self._template._store, slot_of(fleet.player))
         fleet.share({"stretches": stretches_of(model), **lines})
         self.wipe()
         if INTERPRETED:

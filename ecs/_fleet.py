@@ -5,7 +5,7 @@ import numpy as np
 from ecs._table import Column, Scalar, Shared, Table
 
 # Values of `orders`. Each becomes DONE once it has been carried out.
-DONE, STEP, RUN, RESUME, REPORT, RESET, RESTART = range(7)
+DONE, STEP, RUN, RESUME, RESET, RESTART = range(6)
 
 # The fields of a stretch of a block that a reset copies, if the world has used that feature.
 OFFSET, FIXED_BYTES, SLOT_BYTES, FEATURE = range(4)
@@ -29,6 +29,7 @@ class Fleet(Table):
     stretches = Shared(np.int64, width=4)
     quiet_lines = Shared(np.int64)  # Offsets in a block that most steps read.
     busy_lines = Shared(np.int64)  # Those that a whole tick adds.
+    reset_lines = Shared(np.int64)  # Those that a reset adds.
 
     # Addresses of machine code, or zero.
     run = Scalar()

@@ -3,10 +3,10 @@
 from typing import Any
 
 from ecs._errors import BufferFullError
-from ecs._fleet import DONE, REPORT, RESET, RESTART, RESUME, STEP, Fleet
-from ecs._jit import entry_point, inline_kernel
+from ecs._fleet import DONE, RESET, RESTART, RESUME, STEP, Fleet
+from ecs._jit import entry_point, inline_kernel, kernel
 from ecs._jit.calls import call_system
-from ecs._jit.integers import greatest, least, select
+from ecs._jit.integers import select
 from ecs._jit.memory import prefetch, state_at
 from ecs._records import Outcome
 from ecs._state import State
@@ -16,8 +16,8 @@ from ecs.systems.lifecycle import has_room
 from ecs.systems.observing import hand_out, observe, observe_edits
 from ecs.systems.resetting import reset
 
-# Worlds that go through a phase together. Three groups are under way, and must fit the first cache.
-_GROUP = 8
+# Memory is sent for this many worlds ahead of a quiet step, and of any other work.
+_LEAD, _LAG = 2, 8
 
 
 @entry_point
@@ -58,41 +58,6 @@ def _is_under_way(fleet: Fleet, world: int, state: State) -> bool:
 
 
 @inline_kernel
-def _start_step(fleet: Fleet, world: int, state: State) -> None:
-    if fleet.orders[world] == STEP:
-        fleet.steps[world] += 1
-        call_system(fleet.act, state, fleet.player, fleet.actions[world])
-    fleet.last_ticks[world] = state.tick + fleet.ticks
-    fleet.orders[world] = RESUME
-
-
-@inline_kernel
-def _begin(fleet: Fleet, world: int) -> None:
-    """Reset or act. A world that needs more room first keeps its order."""
-    state, order = state_at(_block(fleet, world)), fleet.orders[world]
-    state.at_work = 1
-    if order >= RESET:
-        reset(fleet, world, _block(fleet, world))
-        fleet.orders[world] = REPORT
-    elif DONE < order < RESUME:
-        if state.outcome != Outcome.RUNNING:
-            fleet.orders[world] = REPORT
-        elif has_room(state):
-            _start_step(fleet, world, state)
-    _check_nothing_dropped(state)
-    state.at_work = 0
-
-
-@inline_kernel
-def _skip_quiet_time(fleet: Fleet, world: int) -> None:
-    state = state_at(_block(fleet, world))
-    if fleet.orders[world] == RESUME and _is_under_way(fleet, world, state):
-        coast(state, fleet.last_ticks[world])
-        if state.tick < fleet.last_ticks[world]:
-            _fetch(_block(fleet, world), fleet.busy_lines)
-
-
-@inline_kernel
 def _report(fleet: Fleet, world: int, state: State) -> None:
     ended = state.outcome != fleet.outcomes[world]
     gained = state.score - fleet.scores[world]
@@ -107,28 +72,60 @@ def _report(fleet: Fleet, world: int, state: State) -> None:
 
 
 @inline_kernel
-def _finish(fleet: Fleet, world: int) -> None:
-    state, order = state_at(_block(fleet, world)), fleet.orders[world]
-    state.at_work = 1
-    if order == RESUME and _is_under_way(fleet, world, state):
-        call_system(fleet.run, state, fleet.last_ticks[world])
+def _start_step(fleet: Fleet, world: int, state: State) -> None:
+    if fleet.orders[world] == STEP:
+        fleet.steps[world] += 1
+        call_system(fleet.act, state, fleet.player, fleet.actions[world])
         _check_nothing_dropped(state)
-    if order == REPORT or (order == RESUME and not _is_under_way(fleet, world, state)):
+    fleet.last_ticks[world] = state.tick + fleet.ticks
+    fleet.orders[world] = RESUME
+    if state.outcome == Outcome.RUNNING:
+        coast(state, fleet.last_ticks[world])
+
+
+@inline_kernel
+def _begin(fleet: Fleet, world: int, state: State) -> None:
+    """Do all of a quiet step. For any other work, only send for the memory that it needs."""
+    if fleet.orders[world] >= RESET:
+        _fetch(_block(fleet, world), fleet.reset_lines)
+        return
+    if state.outcome == Outcome.RUNNING and fleet.orders[world] != RESUME:
+        if not has_room(state):
+            return
+        _start_step(fleet, world, state)
+    if _is_under_way(fleet, world, state):
+        _fetch(_block(fleet, world), fleet.busy_lines)
+    else:
         _report(fleet, world, state)
-    elif order != DONE:
+
+
+@kernel
+def _finish(fleet: Fleet, world: int, state: State) -> None:
+    """Leave the order standing if the world needs more room first."""
+    if fleet.orders[world] >= RESET:
+        reset(fleet, world, _block(fleet, world))
+    elif fleet.orders[world] == RESUME:
+        call_system(fleet.run, state, fleet.last_ticks[world])
+    _check_nothing_dropped(state)
+    order = fleet.orders[world]
+    if order >= RESET or (order == RESUME and not _is_under_way(fleet, world, state)):
+        _report(fleet, world, state)
+    else:
         fleet.needs_room = 1
-    state.at_work = 0
 
 
 @entry_point
 def carry_out_orders(fleet: Fleet, first: int, end: int) -> None:
-    """Finish each group of worlds only after beginning the next, while its memory arrives."""
-    for start in range(first, end + _GROUP, _GROUP):
-        for world in range(start, least(start + _GROUP, end)):
-            _begin(fleet, world)
-        for world in range(start, least(start + _GROUP, end)):
-            _skip_quiet_time(fleet, world)
-        for world in range(greatest(start - _GROUP, first), least(start, end)):
-            _fetch(_block(fleet, world + 2 * _GROUP), fleet.quiet_lines)
-            _finish(fleet, world)
+    for world in range(first, end + _LAG):
+        if world < end and fleet.orders[world] != DONE:
+            _fetch(_block(fleet, world + _LEAD), fleet.quiet_lines)
+            state = state_at(_block(fleet, world))
+            state.at_work = 1
+            _begin(fleet, world, state)
+            state.at_work = 0
+        if world - _LAG >= first and fleet.orders[world - _LAG] != DONE:
+            state = state_at(_block(fleet, world - _LAG))
+            state.at_work = 1
+            _finish(fleet, world - _LAG, state)
+            state.at_work = 0
     hand_out(fleet, first, end)

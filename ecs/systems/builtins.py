@@ -212,7 +212,9 @@ def _zero_builtins(state: State, slot: int, flags: int) -> None:
         _set_pair(state.terminal, slot, 0, 0)
     if flags & COLLIDER:
         _set_pair(state.size, slot, 0, 0)
-        state.response[slot] = state.layer[slot] = state.mask[slot] = state.shape[slot] = 0
+        state.response[slot] = state.layer[slot] = state.mask[slot] = 0
+        if state.flags[slot] & SHAPED:
+            state.shape[slot] = 0
         state.flags[slot] &= ~(ONE_WAY | SENSOR | SHAPED)
     if flags & PERIOD:
         state.period[slot] = state.wait[slot] = 0
