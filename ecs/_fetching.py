@@ -61,7 +61,9 @@ def _busy(store: Store, actors: Collection[int]) -> _Arrays:
     yield from (state.array(name)[:2] for name in _WORK)
     yield from _rows(state, _WALKER_ROWS, actors)
     yield from _rows(state, _STRUCK_ROWS, [*actors, *walls])
-    yield from _components(store, walls)
+    # One with fields may well be changed or despawned, which writes to every plane.
+    changeable = [slot for slot in walls if any(map(np.any, _rows(state, ["fields"], [slot])))]
+    yield from _rows(state, ("fields", "caught"), changeable)
 
 
 def _resetting(store: Store, actors: Collection[int]) -> _Arrays:

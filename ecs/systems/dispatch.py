@@ -3,7 +3,7 @@
 So the tick is compiled once for all games, and an edited system recompiles only itself.
 """
 
-from ecs._jit import kernel
+from ecs._jit import inline_kernel, kernel
 from ecs._jit.calls import call_system
 from ecs._jit.integers import least
 from ecs._limits import INT64_MAX
@@ -39,7 +39,7 @@ def _run_on_acts(state: State, system: int) -> None:
             call_system(state.schedule[system + ADDRESS], state, handle_of(state, slot))
 
 
-@kernel
+@inline_kernel
 def _tell_party(state: State, system: int, row: int, struck: bool) -> None:
     events = state.events
     entity, other = events[row, ENTITY], events[row, OTHER]
