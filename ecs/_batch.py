@@ -1,6 +1,5 @@
 """Many worlds of one level, advanced in one compiled call."""
 
-import functools
 import operator
 import time
 from collections.abc import Mapping, Sequence
@@ -158,12 +157,8 @@ class Batch:
         columns["actions"][:] = self._row("actions", actions, "iu")
         if not order_steps(self._fleet, self._task.actions, bool(restart)):
             raise ValueError(f"an action must be from 0 to {self._task.actions - 1}")
-        observations = np.empty_like(self._observations)
-        self._fleet.ticks, self._fleet.copies = self._ticks, address_in(observations)
-        try:
-            self._carry_out()
-        finally:
-            self._fleet.copies = 0
+        observations = np.empty(self._observations.shape, np.float32)
+        self._carry_out(self._ticks, address_in(observations))
         rewards, terminated = (
             columns["rewards"].astype(np.float32),
             columns["outcomes"].astype(bool),
@@ -180,9 +175,9 @@ class Batch:
         while left and not self._columns["outcomes"].all():
             started = time.perf_counter()
             with interrupt_held():
-                self._fleet.ticks, self._columns["orders"][:] = min(length, left), RUN
-                self._carry_out()
-            left -= self._fleet.ticks
+                self._columns["orders"][:] = RUN
+                self._carry_out(min(length, left))
+            left -= min(length, left)
             length = next_slice(length, time.perf_counter() - started)
 
     def _check_usable(self) -> None:
@@ -196,21 +191,17 @@ class Batch:
 
     def _row(self, name: str, values: ArrayLike, kinds: str) -> NDArray[Any]:
         row = np.asarray(values)
-        if row.shape != (len(self),) or row.dtype.kind not in kinds:
+        if row.shape != self._observations.shape[:1] or row.dtype.kind not in kinds:
             wanted = f"{len(self)} {'booleans' if kinds == 'b' else 'integers'}"
             raise ValueError(
                 f"{name} must be a row of {wanted}, not {row.dtype} of shape {row.shape}"
             )
         return row
 
-    def _carry_out(self) -> None:
-        work = functools.partial(carry_out_orders, self._fleet)
+    def _carry_out(self, ticks: int = 0, copies: int = 0) -> None:
         try:
-            self._team.run(work)
-            while self._fleet.needs_room:
-                self._fleet.needs_room = 0
+            while not self._team.run(carry_out_orders, self._fleet, ticks, copies):
                 self._arena.grow()
-                self._team.run(work)
         except BufferFullError:
             overflow = OverflowError(
                 f"one tick needed room for more than {self._spare:,} new entities or contacts, or "
@@ -223,7 +214,6 @@ class Batch:
             raise
 
     def _note_failure(self, error: BaseException) -> None:
-        self._fleet.needs_room = 0
         self._failed = bool(self._columns["orders"].any())
         if self._failed and isinstance(error, Exception):
             world = self._arena.culprit()

@@ -38,11 +38,8 @@ class Fleet(Table):
     observe = Scalar()
 
     player = Scalar()
-    ticks = Scalar()
-    needs_room = Scalar()  # Some world could not finish its order.
     max_steps = Scalar()
     observations = Scalar()  # The address of the first row.
-    copies = Scalar()  # Where the caller's copy of them goes, or zero.
     observation_size = Scalar()
     watched = Shared(np.int64, width=3)  # In slot order.
     watched_before = Shared(np.int64)  # By slot, how many of those rows are of earlier slots.

@@ -16,20 +16,20 @@ class Team:
         self._pool: ThreadPoolExecutor | None = None
         self._process = 0
 
-    def run(self, work: Callable[[int, int], None]) -> None:
-        """Call `work(first, end)` for each range. Even after an error, all have ended."""
+    def run(self, work: Callable[..., bool], *arguments: object) -> bool:
+        """Call `work(*arguments, first, end)` for each range; return whether all returned True.
+
+        Even after an error, all have ended.
+        """
         own, *others = self._ranges
         if not others:
-            work(*own)
-            return
+            return work(*arguments, *own)
         # Threads do not survive a fork.
         if self._pool is None or self._process != os.getpid():
             self._pool, self._process = ThreadPoolExecutor(len(others)), os.getpid()
         try:
-            futures = [self._pool.submit(work, *each) for each in others]
-            work(*own)
-            for future in futures:
-                future.result()
+            futures = [self._pool.submit(work, *arguments, *each) for each in others]
+            return all([work(*arguments, *own), *(future.result() for future in futures)])
         except BaseException:
             self._disband()
             raise

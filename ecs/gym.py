@@ -97,13 +97,15 @@ class VectorEnv(gymnasium.vector.VectorEnv[_Floats, Any, Any]):
         render_mode: str | None = None,
         **options: Any,
     ) -> None:
-        self._mode, seed = AutoresetMode(autoreset_mode), _unforeseeable_seed()
+        mode, seed = AutoresetMode(autoreset_mode), _unforeseeable_seed()
+        self._resets_next_step = mode is AutoresetMode.NEXT_STEP
+        self._resets_same_step = mode is AutoresetMode.SAME_STEP
         self.batch = ecs.Batch(level, num_envs, seed=seed, max_steps=max_episode_steps, **options)
         self.num_envs, self.render_mode = num_envs, render_mode
         self.single_observation_space, self.single_action_space = _spaces(self.batch)
         self.observation_space = batch_space(self.single_observation_space, num_envs)
         self.action_space = batch_space(self.single_action_space, num_envs)
-        self.metadata = _metadata(self.batch, render_mode) | {"autoreset_mode": self._mode}
+        self.metadata = _metadata(self.batch, render_mode) | {"autoreset_mode": mode}
 
     def reset(
         self,
@@ -118,8 +120,8 @@ class VectorEnv(gymnasium.vector.VectorEnv[_Floats, Any, Any]):
         return self.batch.reset(seed, (options or {}).get("reset_mask")), {}
 
     def step(self, actions: Any) -> tuple[_Floats, Any, Any, Any, dict[str, Any]]:
-        step = self.batch.step(actions, restart=self._mode is AutoresetMode.NEXT_STEP)
-        if self._mode is AutoresetMode.SAME_STEP:
+        step = self.batch.step(actions, restart=self._resets_next_step)
+        if self._resets_same_step:
             ended = step.terminated | step.truncated
             if ended.any():
                 return self.batch.reset(mask=ended), *step[1:], _final(step.observations, ended)

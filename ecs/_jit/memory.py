@@ -21,9 +21,9 @@ FLOAT_BYTES = 4
 INTERPRETED_STATES: weakref.WeakValueDictionary[int, State] = weakref.WeakValueDictionary()
 
 
-def address_in(array: NDArray[Any]) -> int:
+def address_in(array: Any) -> int:
     """Return the address of an array's items, or zero if it has none. `array.ctypes` is slower."""
-    return ctypes.addressof(ctypes.c_char.from_buffer(array.data)) if array.size else 0
+    return ctypes.addressof(ctypes.c_char.from_buffer(array)) if array.size else 0
 
 
 def _emit_state(context: Any, builder: Any, call: Any, values: Any) -> Any:

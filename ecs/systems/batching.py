@@ -13,7 +13,7 @@ from ecs._state import State
 from ecs.systems.coasting import coast
 from ecs.systems.edits import count_edits_as_wear
 from ecs.systems.lifecycle import has_room
-from ecs.systems.observing import hand_out, observe, observe_edits
+from ecs.systems.observing import copy_observations, observe, observe_edits
 from ecs.systems.resetting import reset
 
 # Memory is sent for this many worlds ahead of a quiet step, and of any other work.
@@ -72,60 +72,60 @@ def _report(fleet: Fleet, world: int, state: State) -> None:
 
 
 @inline_kernel
-def _start_step(fleet: Fleet, world: int, state: State) -> None:
+def _start_step(fleet: Fleet, world: int, state: State, ticks: int) -> None:
     if fleet.orders[world] == STEP:
         fleet.steps[world] += 1
         call_system(fleet.act, state, fleet.player, fleet.actions[world])
         _check_nothing_dropped(state)
-    fleet.last_ticks[world] = state.tick + fleet.ticks
+    fleet.last_ticks[world] = state.tick + ticks
     fleet.orders[world] = RESUME
     if state.outcome == Outcome.RUNNING:
         coast(state, fleet.last_ticks[world])
 
 
 @inline_kernel
-def _begin(fleet: Fleet, world: int, state: State) -> None:
+def _begin(fleet: Fleet, world: int, ticks: int) -> None:
     """Do all of a quiet step. For any other work, only send for the memory that it needs."""
-    if fleet.orders[world] >= RESET:
+    state, order = state_at(_block(fleet, world)), fleet.orders[world]
+    state.at_work = 1
+    if order >= RESET:
         _fetch(_block(fleet, world), fleet.reset_lines)
-        return
-    if state.outcome == Outcome.RUNNING and fleet.orders[world] != RESUME:
-        if not has_room(state):
-            return
-        _start_step(fleet, world, state)
-    if _is_under_way(fleet, world, state):
-        _fetch(_block(fleet, world), fleet.busy_lines)
-    else:
-        _report(fleet, world, state)
+    elif state.outcome != Outcome.RUNNING or has_room(state):
+        if state.outcome == Outcome.RUNNING and order != RESUME:
+            _start_step(fleet, world, state, ticks)
+        if _is_under_way(fleet, world, state):
+            _fetch(_block(fleet, world), fleet.busy_lines)
+        else:
+            _report(fleet, world, state)
+    state.at_work = 0
 
 
 @kernel
-def _finish(fleet: Fleet, world: int, state: State) -> None:
+def _finish(fleet: Fleet, world: int) -> None:
     """Leave the order standing if the world needs more room first."""
-    if fleet.orders[world] >= RESET:
+    state, order = state_at(_block(fleet, world)), fleet.orders[world]
+    state.at_work = 1
+    if order >= RESET:
         reset(fleet, world, _block(fleet, world))
-    elif fleet.orders[world] == RESUME:
+    elif order == RESUME:
         call_system(fleet.run, state, fleet.last_ticks[world])
     _check_nothing_dropped(state)
-    order = fleet.orders[world]
     if order >= RESET or (order == RESUME and not _is_under_way(fleet, world, state)):
         _report(fleet, world, state)
-    else:
-        fleet.needs_room = 1
+    state.at_work = 0
 
 
 @entry_point
-def carry_out_orders(fleet: Fleet, first: int, end: int) -> None:
+def carry_out_orders(fleet: Fleet, ticks: int, copies: int, first: int, end: int) -> bool:
+    """Return whether all are done, and copy the observations to an address unless that is zero."""
+    waiting = 0
     for world in range(first, end + _LAG):
         if world < end and fleet.orders[world] != DONE:
             _fetch(_block(fleet, world + _LEAD), fleet.quiet_lines)
-            state = state_at(_block(fleet, world))
-            state.at_work = 1
-            _begin(fleet, world, state)
-            state.at_work = 0
+            _begin(fleet, world, ticks)
         if world - _LAG >= first and fleet.orders[world - _LAG] != DONE:
-            state = state_at(_block(fleet, world - _LAG))
-            state.at_work = 1
-            _finish(fleet, world - _LAG, state)
-            state.at_work = 0
-    hand_out(fleet, first, end)
+            _finish(fleet, world - _LAG)
+            waiting |= fleet.orders[world - _LAG]
+    if copies:
+        copy_observations(fleet, copies, first, end)
+    return not waiting

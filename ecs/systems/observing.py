@@ -39,8 +39,7 @@ def observe(fleet: Fleet, world: int, state: State) -> None:
 
 
 @inline_kernel
-def hand_out(fleet: Fleet, first: int, end: int) -> None:
+def copy_observations(fleet: Fleet, copies: int, first: int, end: int) -> None:
     """Make the caller's copy here rather than in Python, so that threads share that work too."""
-    if fleet.copies:
-        source = _row_of(fleet, first)
-        copy_bytes(fleet.copies + source - fleet.observations, source, _row_of(fleet, end) - source)
+    source = _row_of(fleet, first)
+    copy_bytes(copies + source - fleet.observations, source, _row_of(fleet, end) - source)
