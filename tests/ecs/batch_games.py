@@ -204,6 +204,26 @@ class Alone:
         return [*row.tolist(), *fields]
 
 
+def assert_alike(batch, twins):
+    for index, twin in enumerate(twins):
+        world = batch.world(index)
+        assert world.digest() == twin.world.digest()
+        assert world.event_counts() == twin.world.event_counts()
+        assert batch.observations[index].tolist() == twin.observe()
+        assert (batch.scores[index], batch.outcomes[index]) == (world.score, world.outcome)
+
+
+def play_beside_twins(batch, level, actions, **options):
+    twins = [Alone(level, batch.task, seed, **options) for seed in batch.seeds]
+    assert_alike(batch, twins)
+    for row in actions:
+        step = batch.step(row)
+        assert step.rewards.tolist() == list(map(Alone.step, twins, row))
+        assert step.terminated.tolist() == [bool(twin.world.outcome) for twin in twins]
+        assert (step.observations == batch.observations).all()
+        assert_alike(batch, twins)
+
+
 def digests(batch):
     return [batch.world(index).digest() for index in range(len(batch))]
 

@@ -21,7 +21,9 @@ from tests.ecs.batch_games import (
     Extra,
     Post,
     Slope,
+    assert_alike,
     digests,
+    play_beside_twins,
     trace,
     workshop,
 )
@@ -31,26 +33,6 @@ EPISODE = 6 if INTERPRETED else 60
 
 def with_task(**changes):
     return dataclasses.replace(WORKSHOP, task=dataclasses.replace(WORKSHOP.task, **changes))
-
-
-def assert_alike(batch, twins):
-    for index, twin in enumerate(twins):
-        world = batch.world(index)
-        assert world.digest() == twin.world.digest()
-        assert world.event_counts() == twin.world.event_counts()
-        assert batch.observations[index].tolist() == twin.observe()
-        assert (batch.scores[index], batch.outcomes[index]) == (world.score, world.outcome)
-
-
-def play_beside_twins(batch, level, actions, **options):
-    twins = [Alone(level, batch.task, seed, **options) for seed in batch.seeds]
-    assert_alike(batch, twins)
-    for row in actions:
-        step = batch.step(row)
-        assert step.rewards.tolist() == list(map(Alone.step, twins, row))
-        assert step.terminated.tolist() == [bool(twin.world.outcome) for twin in twins]
-        assert (step.observations == batch.observations).all()
-        assert_alike(batch, twins)
 
 
 @pytest.mark.parametrize("level", LEVELS)

@@ -1,5 +1,6 @@
 """Skipping quiet time changes nothing. The twin's scene `Quiet` tests that on random worlds."""
 
+import numpy as np
 import pytest
 
 import ecs
@@ -63,3 +64,18 @@ def test_breakout_plays_alike_either_way(seed):
             world.run(6, keep_events=True)
         assert worlds[0].events() == worlds[1].events()
     assert worlds[0].digest() == worlds[1].digest()
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_scan_finds_what_the_index_does(seed):
+    generator, world = np.random.default_rng(seed), ecs.World(9, 9)
+    count = generator.integers(1, 70)
+    places, sizes = generator.integers(-60, 60, (2, count)), generator.integers(1, 30, (2, count))
+    world.spawn_many(Position(*places), Collider(*sizes))
+    world.spawn(Position(900, 900), Velocity(1, 1), Collider(2, 2))
+    indexed = world.clone()
+    world.run(5)
+    for box in generator.integers((-70, -70, 1, 1), (70, 70, 40, 40), (200, 4)):
+        assert world.in_box(*box).tolist() == indexed.in_box(*box).tolist()
+    assert world._state.gridless
+    assert not indexed._state.gridless

@@ -1,0 +1,167 @@
+"""A batch resets and observes only what was edited, and shares statics until one is written.
+
+The game here makes one edit at a time, so that none hides behind another.
+"""
+
+from enum import IntEnum
+
+import numpy as np
+import pytest
+
+import ecs
+from ecs import Acceleration, Collider, Period, Position, Transient, Velocity
+from ecs._state import State
+from loaders import Box, Entity, Level
+from tests.ecs.batch_games import play_beside_twins
+
+STONES = 40
+
+
+class Edit(IntEnum):
+    NONE = 0
+    MOVE = 1
+    RESIZE = 2
+    HOLLOW = 3
+    LAUNCH = 4
+    RELABEL = 5
+    UNLABEL = 6
+    DESPAWN = 7
+    SPAWN_BARE = 8
+    SPAWN_STONE = 9
+    ACCELERATE = 10
+    SLOW = 11
+    EXPIRE = 12
+
+
+class Marble(ecs.Component):
+    pass
+
+
+class Stone(ecs.Component):
+    pass
+
+
+class Label(ecs.Component):
+    number: int
+
+
+def _edit_body(world, stone, edit):
+    if edit == Edit.MOVE:
+        world.set(stone, Position(world.randint(10, 70), world.randint(30, 60)))
+    elif edit == Edit.RESIZE:
+        world.set(stone, Collider(30, 25))
+    elif edit == Edit.HOLLOW:
+        world.remove(stone, Collider)
+    elif edit == Edit.LAUNCH:
+        world.set(stone, Velocity(30, 150))
+    elif edit == Edit.ACCELERATE:
+        world.set(stone, Acceleration(0, 5, 300))
+    elif edit == Edit.SLOW:
+        world.set(stone, Period(5))
+    elif edit == Edit.EXPIRE:
+        world.set(stone, Transient(90))
+
+
+def act(world, marble, action):
+    stones = world.query(Stone)
+    stone, edit = stones[action % STONES % len(stones)], action // STONES
+    _edit_body(world, stone, edit)
+    if edit == Edit.RELABEL:
+        world.set(stone, Label(world.randint(100, 999)))
+    elif edit == Edit.UNLABEL:
+        world.remove(stone, Label)
+    elif edit == Edit.DESPAWN:
+        world.despawn(stone)
+    elif edit == Edit.SPAWN_BARE:
+        world.spawn()
+    elif edit == Edit.SPAWN_STONE:
+        world.spawn(Position(world.randint(10, 70), 50), Collider(20, 4))
+
+
+def start(world):
+    world.set(world.first(Marble), Velocity(world.randint(-400, 400), world.randint(200, 400)))
+
+
+def observe(world, marble, out):
+    x, y = world.center(marble)
+    out[0], out[1] = len(world.in_box(x - 30, y - 30, 60, 60)), world.in_box(0, 0, 99, 99)[-9] % 99
+
+
+def _components(entity):
+    return {"marble": [Marble()], "stone": [Stone(), Label(entity.x)]}.get(entity.kind, [])
+
+
+GAME = ecs.Game(
+    components=_components,
+    start=start,
+    task=ecs.Task(
+        player=Marble,
+        actions=len(Edit) * STONES,
+        act=act,
+        size=2,
+        observe=observe,
+        observe_all=[Label],
+        ticks=15,
+    ),
+)
+# The marble's slot lies amid the stones', so that edits fall on both sides of it.
+YARD = Level(
+    width=100,
+    height=100,
+    entities=[
+        *(Entity("wall", x, 0, Box(3, 100)) for x in (-3, 100)),
+        *(Entity("wall", 0, y, Box(100, 3)) for y in (-3, 100)),
+        *(Entity("stone", x, 10, Box(5, 5)) for x in range(0, 100, 5)),
+        Entity("marble", 50, 50, Box(4, 4), {"response": "bounce"}),
+        *(Entity("stone", x, 85, Box(5, 5)) for x in range(0, 100, 5)),
+    ],
+)
+
+
+def yard(count):
+    """Growing makes the next reset copy everything, so have done with it."""
+    batch = ecs.Batch(YARD, count, game=GAME)
+    batch.step([Edit.SPAWN_BARE * STONES] * count)
+    batch.step([Edit.NONE] * count)
+    batch.reset(list(range(count)))
+    return batch
+
+
+def episode(generator, edits, worlds):
+    steps = [each for edit in edits for each in (edit, Edit.NONE, Edit.NONE)]
+    return np.array(steps)[:, None] * STONES + generator.integers(STONES, size=(len(steps), worlds))
+
+
+def assert_as_new(batch):
+    batch.reset(list(range(len(batch))))
+    fresh = yard(len(batch))
+    assert batch.observations.tolist() == fresh.observations.tolist()
+    for index in range(len(batch)):
+        used, unused = batch.world(index)._state, fresh.world(index)._state
+        for name, column in State.COLUMNS.items():
+            assert not column.saved or (used.array(name) == unused.array(name)).all(), name
+
+
+@pytest.mark.parametrize("edit", Edit, ids=lambda edit: edit.name)
+def test_each_edit_is_seen_and_then_undone(edit):
+    batch, generator = yard(4), np.random.default_rng(edit)
+    for _ in range(2):
+        play_beside_twins(batch, YARD, episode(generator, [Edit.NONE, edit], 4), game=GAME)
+        assert_as_new(batch)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_mixed_edits(seed):
+    # More worlds than are ever put off at once.
+    batch, generator = yard(11), np.random.default_rng(seed)
+    for _ in range(2):
+        actions = episode(generator, generator.integers(len(Edit), size=4), 11)
+        play_beside_twins(batch, YARD, actions, game=GAME)
+        assert_as_new(batch)
+
+
+def test_an_unedited_world_shares_the_templates_statics():
+    batch = ecs.Batch(YARD, 2, game=GAME)
+    for _ in range(3):
+        batch.step([Edit.DESPAWN * STONES, Edit.MOVE * STONES])
+    assert [bool(batch._arena.state(index).same_statics) for index in range(2)] == [True, False]
