@@ -112,7 +112,7 @@ YARD = Level(
         *(Entity("wall", x, 0, Box(3, 100)) for x in (-3, 100)),
         *(Entity("wall", 0, y, Box(100, 3)) for y in (-3, 100)),
         *(Entity("stone", x, 10, Box(5, 5)) for x in range(0, 100, 5)),
-        Entity("marble", 50, 50, Box(4, 4), {"response": "bounce"}),
+        Entity("marble", 50, 50, Box(4, 4), {"response": "bounce", "velocity": (1, 1)}),
         *(Entity("stone", x, 85, Box(5, 5)) for x in range(0, 100, 5)),
     ],
 )
