@@ -114,13 +114,18 @@ def _advance(state: State, ticks: int) -> None:
 
 
 @inline_kernel
-def coast(state: State, last_tick: int) -> bool:
-    """Skip ticks, up to `last_tick`, that are sure to be quiet; return whether more may be."""
+def _is_worth_a_look(state: State) -> bool:
     if state.features & (ACCELERATION | PERIOD | TRANSIENT) or state.used > MAX_COASTING_SLOTS:
         return False
     if state.busy_ticks > _PATIENCE and state.tick % _PATIENCE:
         return False
-    if state.busy_tick - 1 == state.tick:
+    return state.busy_tick - 1 != state.tick
+
+
+@inline_kernel
+def coast(state: State, last_tick: int) -> bool:
+    """Skip ticks, up to `last_tick`, that are sure to be quiet; return whether more may be."""
+    if not _is_worth_a_look(state):
         return False
     if state.calm_until <= state.tick or not state.coasters_listed:
         state.calm_until = _last_calm_tick(state)

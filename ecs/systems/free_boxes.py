@@ -1,7 +1,8 @@
 """For each mover of a small world, a box in which it meets no static collider.
 
 The box stays true whatever the mover's velocity becomes. It is only shaped to last long at the
-present one: each static that intrudes cuts it on the axis where that static is reached later.
+present one: each static that intrudes cuts it on the axis where that static is reached later. It is
+found anew only when the mover has left it.
 """
 
 from ecs._jit import inline_kernel, kernel
