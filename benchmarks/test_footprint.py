@@ -40,6 +40,12 @@ def test_peak_memory(note):
     assert 50 < per_body <= 256
 
 
+def test_first_compile_of_the_largest_game(note, tmp_path):
+    seconds = _seconds(CENTITICK, "run", "arena", "--ticks", "100", NUMBA_CACHE_DIR=str(tmp_path))
+    note(f"first `centitick run arena`, compiling: {seconds:.1f} s")
+    assert any(tmp_path.iterdir())
+
+
 def test_start_up(note, tmp_path):
     short_run = (CENTITICK, "run", "wall", "--ticks", "100")
     cache = {"NUMBA_CACHE_DIR": str(tmp_path)}

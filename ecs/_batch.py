@@ -77,6 +77,8 @@ class Batch:
         self._arena = Arena(self._template, self._fleet, self._spare)
         self._columns = {name: self._fleet.array(name) for name in _COLUMNS}
         self._failed = False
+        # So that the first step does not stop to compile. The reset replaces these orders.
+        order_steps(self._fleet, 1, False)
         self.reset([operator.index(seed) + world for world in range(count)])
 
     def __len__(self) -> int:

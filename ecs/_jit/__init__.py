@@ -6,5 +6,6 @@ they are, so building a world compiles nothing.
 
 from ecs._jit.cache import announce_compiles, entry_point
 from ecs._jit.kernels import inline_kernel, kernel
+from ecs._jit.subroutines import subroutine
 
-__all__ = ["announce_compiles", "entry_point", "inline_kernel", "kernel"]
+__all__ = ["announce_compiles", "entry_point", "inline_kernel", "kernel", "subroutine"]

@@ -17,6 +17,7 @@ from numba.core import caching, config, event, types
 from ecs._jit.callables import Function, type_of
 from ecs._jit.columns import TableType
 from ecs._jit.kernels import kernel
+from ecs._jit.subroutines import link_subroutines
 
 INTERPRETED: bool = bool(config.DISABLE_JIT)
 
@@ -72,6 +73,11 @@ def renamed(function: FunctionType, digest: str, scope: dict[str, Any], cells: A
 
 def compile_cached(dispatcher: Any, signature: Any, name: str, *, save: bool = True) -> Any:
     """Load or compile one signature of a dispatcher whose function came from `renamed`."""
+    link_subroutines(_compile_subroutine)
+    return _load_or_compile(dispatcher, signature, name, save)
+
+
+def _load_or_compile(dispatcher: Any, signature: Any, name: str, save: bool) -> Any:
     # With nowhere to write, or no source file, the function is compiled on every start.
     with contextlib.suppress(RuntimeError):
         if save:
@@ -126,9 +132,17 @@ def pointer_to(result: Any) -> int:
     return int(result.library.get_pointer_to_function(result.fndesc.llvm_func_name))
 
 
-def _compile_entry(function: Any, table: type) -> Any:
+def _dispatcher(function: Any) -> Any:
     copy = renamed(function, core_digest(), function.__globals__, None)
+    return numba.njit(nogil=True, no_cfunc_wrapper=True, error_model="numpy")(copy)
+
+
+def _compile_entry(function: Any, table: type) -> Any:
     numbers = len(inspect.signature(function).parameters) - 1
-    dispatcher = numba.njit(nogil=True, no_cfunc_wrapper=True, error_model="numpy")(copy)
     arguments = (TableType(table), *[types.int64] * numbers)
-    return compile_cached(dispatcher, arguments, function.__name__)
+    return compile_cached(_dispatcher(function), arguments, function.__name__)
+
+
+def _compile_subroutine(function: Any, arguments: tuple[Any, ...]) -> tuple[Any, int]:
+    result = _load_or_compile(_dispatcher(function), arguments, function.__name__, save=True)
+    return result, pointer_to(result)

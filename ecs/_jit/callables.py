@@ -131,6 +131,15 @@ def emit_call(context: Any, builder: Any, callee: Any, kinds: Any, values: Any) 
     return context.get_function(callee, call_type(callee, *kinds))(builder, values)
 
 
+def call_code(context: Any, builder: Any, code: Any, kinds: Any, values: Any) -> Any:
+    """Call machine code that was compiled apart and returns nothing."""
+    # Numba's own convention, unlike C's, lets exceptions through.
+    status, _ = context.call_conv.call_function(builder, code, types.none, kinds, values)
+    with builder.if_then(status.is_error, likely=False):
+        context.call_conv.return_status_propagate(builder, status)
+    return context.get_dummy_value()
+
+
 def bind(callee: Any, receiver: Any) -> Any:
     """Return the type of `callee` as a method of `receiver`."""
 

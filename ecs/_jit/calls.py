@@ -9,7 +9,7 @@ from numba.core.typing.templates import AttributeTemplate, infer_getattr
 from numba.extending import register_model
 
 from ecs._jit.cache import INTERPRETED, pointer_to
-from ecs._jit.callables import bind, call_type, compiled_as, emit_call, type_of
+from ecs._jit.callables import bind, call_code, call_type, compiled_as, emit_call, type_of
 from ecs._jit.columns import TableModel, TableType
 from ecs._state import State
 
@@ -64,15 +64,9 @@ def _define_call(address: Any, state: Any, rest: Any) -> tuple[Any, Any]:
     kinds = [state, *rest]
 
     def emit(context: Any, builder: Any, call: Any, values: Any) -> Any:
-        # Numba's own convention, unlike C's, lets the system's exceptions through.
-        convention = context.call_conv
-        pointer = convention.get_function_type(types.none, kinds).as_pointer()
+        pointer = context.call_conv.get_function_type(types.none, kinds).as_pointer()
         arguments = [values[1], *(builder.extract_value(values[2], n) for n in range(len(rest)))]
-        system = builder.inttoptr(values[0], pointer)
-        status, _ = convention.call_function(builder, system, types.none, kinds, arguments)
-        with builder.if_then(status.is_error, likely=False):
-            convention.return_status_propagate(builder, status)
-        return context.get_dummy_value()
+        return call_code(context, builder, builder.inttoptr(values[0], pointer), kinds, arguments)
 
     return types.none, emit
 

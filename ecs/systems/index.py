@@ -5,7 +5,7 @@ stray: it gets a new envelope and new pairs, and is looked up in a short list. W
 many strays, everything is built again.
 """
 
-from ecs._jit import inline_kernel, kernel
+from ecs._jit import inline_kernel, kernel, subroutine
 from ecs._jit.integers import greatest, least
 from ecs._state import COLLIDER, STALE, STRAY, VELOCITY, State
 from ecs.systems.boxes import BOTH_AXES, contains, high_corner, low_corner
@@ -70,7 +70,7 @@ def _tune_margin(state: State, outrun: bool) -> None:
         state.margin = least(state.margin + step, _MAX_MARGIN)
 
 
-@kernel
+@subroutine
 def rebuild(state: State, outrun: bool) -> None:
     """Build anew from the sweeps. `outrun` says that movement, not writing, made it necessary."""
     _tune_margin(state, outrun)
@@ -162,11 +162,17 @@ def _index_stale(state: State) -> None:
             _make_stray(state, state.stale[index])
 
 
-@kernel
-def index_writes(state: State) -> None:
-    """Catch up with all that was spawned or written."""
+@subroutine
+def _index_changes(state: State) -> None:
     if not state.indexed:
         _index_everything(state)
-    elif state.stale_count:
+    else:
         _index_stale(state)
     state.stale_count = 0
+
+
+@inline_kernel
+def index_writes(state: State) -> None:
+    """Catch up with all that was spawned or written."""
+    if not state.indexed or state.stale_count:
+        _index_changes(state)

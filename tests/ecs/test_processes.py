@@ -140,7 +140,8 @@ def test_a_read_only_install_with_no_writable_home_runs_uncached(tmp_path):
     (tmp_path / "tuning.py").write_text(TUNING)
     before, nowhere = set(tmp_path.rglob("*")), str(tmp_path / "__pycache__" / "nowhere")
     places = dict.fromkeys(("HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR", "PYTHONPATH"), nowhere)
-    assert python("game.py", cwd=tmp_path, **places) == ["102", "score", "run_until"]
+    compiled = ["rebuild", "_index_changes", "score", "run_until"]
+    assert python("game.py", cwd=tmp_path, **places) == ["102", *compiled]
     assert set(tmp_path.rglob("*")) == before
 
 
