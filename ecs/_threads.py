@@ -3,36 +3,67 @@
 import contextlib
 import itertools
 import os
+import time
+from collections import deque
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+
+# Many pieces keep a slow thread from holding up the rest, but taking one needs the GIL.
+_SECONDS_A_PIECE = 0.0005
+_MAX_PIECES_EACH = 32
+
+_Range = tuple[int, int]
+
+
+def _work_off(take: Callable[[], _Range], work: Callable[..., bool], *arguments: object) -> bool:
+    done = True
+    while True:
+        try:
+            piece = take()
+        except IndexError:
+            return done
+        done &= work(*arguments, *piece)
 
 
 class Team:
     """The calling thread and `size - 1` others, which start when first needed."""
 
     def __init__(self, size: int, items: int) -> None:
-        size = min(size, items)
-        self._ranges = list(itertools.pairwise(items * n // size for n in range(size + 1)))
+        self._size, self._items = min(size, items), items
         self._pool: ThreadPoolExecutor | None = None
         self._process = 0
+        self._latest_seconds = 0.0
 
     def run(self, work: Callable[..., bool], *arguments: object) -> bool:
-        """Call `work(*arguments, first, end)` for each range; return whether all returned True.
+        """Call `work(*arguments, first, end)` on ranges; return whether all returned True.
 
-        Even after an error, all have ended.
+        Even after an error, all calls have ended.
         """
-        own, *others = self._ranges
-        if not others:
-            return work(*arguments, *own)
+        if self._size == 1:
+            return work(*arguments, 0, self._items)
         # Threads do not survive a fork.
         if self._pool is None or self._process != os.getpid():
-            self._pool, self._process = ThreadPoolExecutor(len(others)), os.getpid()
+            self._pool, self._process = ThreadPoolExecutor(self._size - 1), os.getpid()
+        started, pieces = time.perf_counter(), self._pieces()
         try:
-            futures = [self._pool.submit(work, *arguments, *each) for each in others]
-            return all([work(*arguments, *own), *(future.result() for future in futures)])
+            # From opposite ends, so that a world tends to stay in one core's cache.
+            futures = [
+                self._pool.submit(_work_off, pieces.pop, work, *arguments)
+                for _ in range(self._size - 1)
+            ]
+            done = _work_off(pieces.popleft, work, *arguments)
+            results = [future.cancel() or future.result() for future in futures]
         except BaseException:
+            pieces.clear()
             self._disband()
             raise
+        self._latest_seconds = time.perf_counter() - started
+        return done and all(results)
+
+    def _pieces(self) -> deque[_Range]:
+        each = min(int(self._latest_seconds / _SECONDS_A_PIECE) + 1, _MAX_PIECES_EACH)
+        count = min(each * self._size, self._items)
+        return deque(itertools.pairwise(self._items * n // count for n in range(count + 1)))
 
     def _disband(self) -> None:
         """Wait for the others even through Ctrl-C, since the caller may free what they write."""

@@ -263,17 +263,17 @@ def test_ctrl_c_waits_for_a_batch_that_is_growing(ctrl_c, monkeypatch):
 
 @posix_only
 def test_ctrl_c_leaves_no_thread_at_work(ctrl_c):
-    waiting, ended = threading.Event(), []
+    both_at_work, ended = threading.Barrier(2), []
 
     def work(first, end):
+        both_at_work.wait()
         if first:
-            waiting.wait()
             # Gives the caller time to start waiting, and then to return too early.
             time.sleep(0.05)
             ctrl_c()
             time.sleep(0.1)
-        waiting.set()
         ended.append(first)
+        return True
 
     with pytest.raises(KeyboardInterrupt):
         Team(2, 2).run(work)
