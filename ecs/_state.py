@@ -231,6 +231,7 @@ class State(Table):
     pair_count = Scalar()
     margin = Scalar()  # Pixels from a sweep to its new envelope.
     age = Scalar()  # Ticks since the pairs were listed.
+    searches = Scalar()  # Of a slot's list, since then.
     mover_count = Scalar()
     pairs = Column(np.int32, _pairs, width=2)
     pair_words = pairs.viewed_as(np.int64)

@@ -16,6 +16,8 @@ from ecs.systems.pairs import link_pairs, list_pairs, pair_with_found
 _REBUILD_IN_PAIR_TESTS = 14
 # And it has a fixed cost of about this many movers.
 _REBUILD_OVERHEAD = 32
+# A step along a slot's list of pairs often misses the cache.
+_LIST_STEP_IN_PAIR_TESTS = 6
 # A stray costs about as much as this many movers do in a rebuild.
 _STRAY_IN_MOVERS = 16
 _FIRST_MARGIN = 6
@@ -58,7 +60,8 @@ def _index_statics(state: State) -> None:
 def _tune_margin(state: State, outrun: bool) -> None:
     """Balance rebuilding against testing pairs, from how the last envelopes fared."""
     step = state.margin // 8 + 1
-    tests = state.pair_count * state.age
+    steps_searched = state.searches * 2 * state.pair_count // (state.mover_count + 1)
+    tests = state.pair_count * state.age + _LIST_STEP_IN_PAIR_TESTS * steps_searched
     budget = _REBUILD_IN_PAIR_TESTS * (state.mover_count + _REBUILD_OVERHEAD)
     if state.margin == 0:
         state.margin = _FIRST_MARGIN
@@ -76,7 +79,7 @@ def rebuild(state: State, outrun: bool) -> None:
     _tune_margin(state, outrun)
     for index in range(state.stray_count):
         state.marks[state.strays[index]] &= ~STRAY
-    state.stray_count = state.age = 0
+    state.stray_count = state.age = state.searches = 0
     state.mover_count = _envelop_movers(state)
     # A static keeps its entry after its slot has become a mover's, and so takes up two.
     entries = state.grid_entries[state.static_grids] + state.mover_count

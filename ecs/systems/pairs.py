@@ -134,6 +134,7 @@ def list_pairs(state: State) -> None:
 @inline_kernel
 def search_partners(state: State, slot: int, low: int, high: int) -> int:
     """Fill `near` with a slot's partners whose sweep overlaps the box."""
+    state.searches += 1
     found = 0
     end = state.first_end[slot]
     while end:
