@@ -1,5 +1,8 @@
 """Prints what the benchmarks are for: ratios to peers that were timed in the same run."""
 
+import gc
+import statistics
+import time
 from collections import defaultdict
 
 import pytest
@@ -17,6 +20,36 @@ def record_cost():
         _costs[scene][engine][setup] = nanoseconds
 
     return record
+
+
+@pytest.fixture
+def race(benchmark, record_cost):
+    """Time set-ups in turns, so that a busy moment of the machine falls on all alike.
+
+    `runners` maps each engine and set-up to its function of ticks, and its ticks in a round.
+    """
+
+    def run_race(scene, bodies, runners, rounds=9):
+        peers = dict(runners)
+        ours, our_ticks = peers.pop(("Centitick", ""))
+        seconds = {entrant: [] for entrant in runners}
+
+        def run_peers():
+            for entrant, (run, ticks) in peers.items():
+                started = time.perf_counter()
+                run(ticks)
+                seconds[entrant].append((time.perf_counter() - started) / ticks)
+
+        benchmark.group = scene
+        # No engine should pay for collecting among the others' objects.
+        gc.freeze()
+        benchmark.pedantic(lambda: ours(our_ticks), setup=run_peers, rounds=rounds)
+        gc.unfreeze()
+        seconds["Centitick", ""].append(benchmark.stats["median"] / our_ticks)
+        for entrant, each in seconds.items():
+            record_cost(scene, *entrant, statistics.median(each) * 1e9 / bodies)
+
+    return run_race
 
 
 @pytest.fixture

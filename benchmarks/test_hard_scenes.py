@@ -66,25 +66,23 @@ SCENES = {
     "5% spawned and despawned": (hard_scenes.churn, with_churn),
     "a write and run(1), 1,000 bodies": (hard_scenes.small_crowd, with_a_write_each_tick),
 }
-CASES = [(scene, *setup) for scene in SCENES for setup in SETUPS]
-CASES += [("a pile under gravity", *setup) for setup in PILE_SETUPS]
 
 
-@pytest.mark.parametrize(
-    ("scene", "name", "setup", "build"), CASES, ids=[" ".join(c[:3]) for c in CASES]
-)
-def test_hard_scene(benchmark, record_cost, scene, name, setup, build):
+@pytest.mark.parametrize("scene", SCENES)
+def test_hard_scene(race, scene):
     make, drive = SCENES[scene]
-    world = make()
-    bodies = len(world.query(ecs.Velocity))
-    engine = build(world)
-    run, ticks = drive(engine, world), WORK[name] // bodies
-    run(200 if "sleeping" in setup else 40)
-    benchmark.group = scene
-    benchmark.pedantic(run, (ticks,), rounds=5)
-    record_cost(scene, name, setup, benchmark.stats["median"] * 1e9 / (ticks * bodies))
+    engines, runners = {}, {}
+    for name, setup, build in SETUPS + PILE_SETUPS * (make is hard_scenes.pile):
+        world = make()
+        bodies = len(world.query(ecs.Velocity))
+        engine = engines[name, setup] = build(world)
+        run = drive(engine, world)
+        run(200 if "sleeping" in setup else 40)
+        runners[name, setup] = run, WORK[name] // bodies
+    race(scene, bodies, runners, rounds=5)
 
     # The peers let a few bodies through the walls, but no more may have gone.
-    centers, _ = engine.state()
-    inside = (np.mod(centers + 64, 1_000_000) < world.width + 128).all(axis=1)
-    assert inside.sum() > 0.99 * bodies
+    for key, engine in engines.items():
+        centers, _ = engine.state()
+        inside = (np.mod(centers + 64, 1_000_000) < world.width + 128).all(axis=1)
+        assert inside.sum() > 0.99 * bodies, key

@@ -45,17 +45,16 @@ def shots_in(path):
 
 
 @pytest.mark.skipif("CENTITICK_CORPUS" not in os.environ, reason="needs the hix map")
-@pytest.mark.parametrize(("name", "setup", "build"), SETUPS, ids=[" ".join(s[:2]) for s in SETUPS])
-def test_shots_in_hix(benchmark, record_cost, name, setup, build):
+def test_shots_in_hix(race):
     world = shots_in(Path(os.environ["CENTITICK_CORPUS"], "bzw", "bzflag__hix.bzw"))
-    engine = build(world)
-    engine.run(200)
-    benchmark.group = f"{SHOTS:,} shots in hix"
-    benchmark.pedantic(engine.run, (TICKS[name],), rounds=9)
-    cost = benchmark.stats["median"] * 1e9 / (TICKS[name] * SHOTS)
-    record_cost(benchmark.group, name, setup, cost)
+    engines = {(name, setup): build(world.clone()) for name, setup, build in SETUPS}
+    for engine in engines.values():
+        engine.run(200)
+    runners = {key: (engine.run, TICKS[key[0]]) for key, engine in engines.items()}
+    race(f"{SHOTS:,} shots in hix", SHOTS, runners)
 
     # An engine whose shots had left or slowed down would have been timed on another scene.
-    centers, velocities = engine.state()
-    assert ((centers > -20) & (centers < world.width + 20)).all(axis=1).mean() > 0.99
-    assert 9 < np.hypot(*velocities.T).mean() < 11
+    for key, engine in engines.items():
+        centers, velocities = engine.state()
+        assert ((centers > -20) & (centers < world.width + 20)).all(axis=1).mean() > 0.99, key
+        assert 9 < np.hypot(*velocities.T).mean() < 11, key
