@@ -103,11 +103,12 @@ def _any(truths: Any) -> bool:
 
 
 def _fits_its_shape(state: State, collider: Collider) -> bool:
-    if np.max(collider.shape) >= len(state.shapes):
+    shapes, number = state.array("shapes"), collider.shape
+    if _any(number >= len(shapes)):
         return False
-    rows = state.array("shapes")[collider.shape].T
-    fits = [collider[axis] == rows[CELL_COUNT + axis] * rows[CELL_SIZE + axis] for axis in (X, Y)]
-    return bool(np.all(fits[X] & fits[Y] | (collider.shape == 0)))
+    rows = shapes[number].tolist() if isinstance(number, int) else shapes[number].T
+    width, height = (rows[CELL_COUNT + axis] * rows[CELL_SIZE + axis] for axis in (X, Y))
+    return not _any(((collider.width != width) | (collider.height != height)) & (number != 0))
 
 
 def spawn_slots(store: Store, count: int) -> Integers:

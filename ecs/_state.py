@@ -188,6 +188,8 @@ class State(Table):
     near = Column(np.int32, _slots)  # The answer to the latest search.
     blockers = Column(np.int32, _slots)
     group = blockers.viewed_as(np.int32)  # A pusher and all that moves with it.
+    sketch = blockers.viewed_as(np.uint32)  # Only until the walks begin. See sifting.py.
+    sketch_lanes = blockers.viewed_as(np.uint16)
     riders = Column(np.int32, _slots)
     struck_by = Column(np.int32, _slots)  # A pusher's slot plus one.
     carried_by = Column(np.int32, _slots)

@@ -62,6 +62,18 @@ def prefetch(address: int) -> None:
     """Hint that an address, which need not be valid, will be used soon."""
 
 
+def _emit_row_prefetch(context: Any, builder: Any, call: Any, values: Any) -> Any:
+    kind, (column, row) = call.args[0], values
+    start = builder.ptrtoint(builder.extract_value(column, 0), _WORD)
+    offset = builder.mul(row, _WORD(kind.item.bitwidth // 8 * max(kind.width, 1)))
+    return _emit_prefetch(context, builder, call, [builder.add(start, offset)])
+
+
+@compiled_as(lambda column, row: (types.none, _emit_row_prefetch))
+def prefetch_row(column: Any, row: int) -> None:
+    """Likewise for a row of a column, which need not be in range."""
+
+
 def _emit_row(context: Any, builder: Any, call: Any, values: Any) -> Any:
     array, step = context.make_array(call.return_type)(context, builder), _WORD(FLOAT_BYTES)
     data = builder.inttoptr(values[0], array.data.type)

@@ -1,14 +1,14 @@
 """The movement phase. Only movers that could touch something walk; the result is as if all had."""
 
 from ecs._builtins import Response
-from ecs._jit import inline_kernel, kernel
+from ecs._jit import kernel
 from ecs._jit.integers import lowest_bit
 from ecs._limits import MAX_COORDINATE, NO_ENTITY
 from ecs._records import EventKind
 from ecs._state import ACCELERATION, COLLIDER, KILLED, PUSHES, SHAPED, VELOCITY, State, X, Y
-from ecs.systems.boxes import overlap
 from ecs.systems.deflection import hugs_slopes
 from ecs.systems.events import report
+from ecs.systems.fetching import fetch_walkers_after, outgrows_cache
 from ecs.systems.free_boxes import SLOT
 from ecs.systems.handles import handle_of
 from ecs.systems.index import index_writes, keep_enveloped, rebuild, too_many_strays
@@ -16,8 +16,8 @@ from ecs.systems.lifecycle import kill
 from ecs.systems.motion import count_down, drift_all, mark_due, plan_sweeps
 from ecs.systems.pushing import forget_pushes
 from ecs.systems.scanning import stays_gridless
-from ecs.systems.shapes import shapes_reach
-from ecs.systems.survey import forget_partners, make_walk, note_partner
+from ecs.systems.sifting import choose_by_pairs
+from ecs.systems.survey import forget_partners, make_walk
 from ecs.systems.walking import act
 
 # Pairs that did not fit are tried again this often, in case the pile has dispersed.
@@ -37,24 +37,11 @@ def _envelop_sweeps(state: State, outside: int) -> None:
                 keep_enveloped(state, slot)
 
 
-@inline_kernel
-def _choose_by_pairs(state: State, shaped: bool) -> None:
-    lows, highs = state.sweep_lows, state.sweep_highs
-    for pair in range(state.pair_count):
-        slot, other = state.pairs[pair, 0], state.pairs[pair, 1]
-        close = overlap(lows[slot], highs[slot], lows[other], highs[other])
-        if close and (not shaped or shapes_reach(state, slot, other, lows, highs)):
-            note_partner(state, slot, other)
-            note_partner(state, other, slot)
-            make_walk(state, slot)
-            make_walk(state, other)
-
-
 @kernel
 def _choose_walkers(state: State) -> None:
     forget_partners(state)
     if state.paired:
-        _choose_by_pairs(state, state.features & SHAPED != 0)
+        choose_by_pairs(state)
     # A pusher only touches its riders, and a body its slope, so no pair of sweeps tells of them.
     on_slopes = state.features & (SHAPED | ACCELERATION) == SHAPED | ACCELERATION
     if state.features & PUSHES or on_slopes or not state.paired:
@@ -67,6 +54,8 @@ def _choose_walkers(state: State) -> None:
 @kernel
 def _walk_in_slot_order(state: State) -> None:
     for word in range(state.first_mover >> 5, (state.end_of_movers + 31) >> 5):
+        if outgrows_cache(state):
+            fetch_walkers_after(state, word)
         # Read afresh each time, since a walker may add later ones.
         while state.walkers[word]:
             bits = state.walkers[word]
