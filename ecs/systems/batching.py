@@ -23,14 +23,15 @@ _LEAD, _LAG = 2, 8
 @entry_point
 def order_steps(fleet: Fleet, actions: int, restart: int) -> bool:
     """Return False, and give no orders, if an action is out of range."""
-    wrong = 0
+    # Written so that LLVM uses no 512-bit vectors, after which some Xeons slow down for a while.
     for world in range(len(fleet.orders)):
-        wrong |= (fleet.actions[world] < 0) | (fleet.actions[world] >= actions)
-    if not wrong:
-        for world in range(len(fleet.orders)):
-            ended = fleet.outcomes[world] | fleet.truncated[world]
-            fleet.orders[world] = select(restart * ended, RESTART, STEP)
-    return not wrong
+        if not 0 <= fleet.actions[world] < actions:
+            return False
+    after_end = RESTART if restart else STEP
+    for world in range(len(fleet.orders)):
+        ended = fleet.outcomes[world] | fleet.truncated[world]
+        fleet.orders[world] = select(ended, after_end, STEP)
+    return True
 
 
 @inline_kernel

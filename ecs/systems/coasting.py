@@ -38,7 +38,8 @@ def _last_calm_tick(state: State) -> int:
         for row in range(state.coaster_count):
             # A pusher's next pixel would clear this.
             slot = state.coasters[row, SLOT]
-            calm_ticks *= state.caught[slot, X] | state.caught[slot, Y] == 0
+            if state.caught[slot, X] | state.caught[slot, Y]:
+                return 0
     calm_ticks = least(calm_ticks, INT64_MAX - state.tick)
     return state.tick + calm_ticks if state.coasters_listed else 0
 

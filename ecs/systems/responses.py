@@ -83,10 +83,16 @@ def _swap_with_approached(state: State, slot: int, count: int, axis: int, direct
 
 
 @inline_kernel
+def _all_bounce(state: State, count: int) -> bool:
+    index = 0
+    while index < count and moves_as(state, state.blockers[index], Response.BOUNCE):
+        index += 1
+    return index == count
+
+
+@inline_kernel
 def _bounce(state: State, slot: int, count: int, axis: int, direction: int) -> None:
-    swaps = True
-    for index in range(count):
-        swaps &= moves_as(state, state.blockers[index], Response.BOUNCE)
+    swaps = _all_bounce(state, count)
     if state.flags[slot] & ACCELERATION and state.acceleration[slot, axis]:
         _arrive(state, slot, axis, direction, not swaps)
     elif not swaps:
