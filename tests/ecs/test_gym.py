@@ -132,7 +132,7 @@ def test_level_and_threads_reach_the_batch():
     envs = gymnasium.make_vec(BREAKOUT, 6, level="wall", threads=3)
     envs.reset(seed=4)
     assert digests(envs.batch) == [ecs.load("wall", seed=4 + k).digest() for k in range(6)]
-    assert len(envs.batch._team._ranges) == 3
+    assert envs.batch._team._size == 3
     single = gymnasium.make(BREAKOUT, level="wall", threads=3)
     assert single.observation_space == envs.single_observation_space
     assert single.observation_space.shape[0] < 5 + 108
