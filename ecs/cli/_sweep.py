@@ -101,7 +101,7 @@ def _reporting(report: _Report, output: Path | None) -> Iterator[None]:
     # Dask logs a traceback for each lost connection, and the sweep has its own word for that.
     logging.getLogger("distributed.client").disabled = True
     say_once = functools.cache(report.say)
-    compiling = "Compiling. This takes up to half a minute a game, and is then cached."
+    compiling = "Compiling. This can take a minute a game, and is then cached."
     try:
         with contextlib.closing(report), announce_compiles(lambda name: say_once(compiling)):
             yield

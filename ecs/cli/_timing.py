@@ -20,7 +20,7 @@ def compile_ahead(world: ecs.World) -> None:
     def announce(name: str) -> None:
         nonlocal announced
         if not announced:
-            click.echo("Compiling. This takes up to half a minute, and is then cached.", err=True)
+            click.echo("Compiling. This can take a minute, and is then cached.", err=True)
         announced = True
 
     with announce_compiles(announce):
