@@ -83,5 +83,4 @@ def test_two_threads(note):
         rates = _rates({threads: build(threads) for threads in (1, 2)})
         gains.append(rates[2] / rates[1])
         note(f"two threads on {label}: {gains[-1]:.2f}x one")
-    # A step of a small batch is over before a second thread is awake, so only long calls must gain.
-    assert gains[0] > 1
+    assert min(gains) > 1
