@@ -49,5 +49,10 @@ def overlap(low: int, high: int, other_low: int, other_high: int) -> bool:
 
 
 @inline_kernel
+def bounds_overlap(state: State, slot: int, low: int, high: int) -> bool:
+    return overlap(low, high, low_corner(state, slot), high_corner(state, slot))
+
+
+@inline_kernel
 def contains(low: int, high: int, inner_low: int, inner_high: int) -> bool:
     return ((inner_low - low) | (high - inner_high)) & _SIGNS == 0

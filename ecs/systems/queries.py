@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from ecs._jit import entry_point, kernel
 from ecs._state import COLLIDER, NEWBORN, SEEN, SHAPED, State
-from ecs.systems.boxes import BOTH_AXES, corner, high_corner, low_corner, overlap
+from ecs.systems.boxes import BOTH_AXES, bounds_overlap, corner, high_corner, low_corner
 from ecs.systems.grids import search_envelopes
 from ecs.systems.handles import handle_of
 from ecs.systems.index import index_writes
@@ -27,7 +27,7 @@ def find_boxes(state: State, low: int, high: int) -> int:
         slot = state.near[index]
         state.marks[slot] &= ~SEEN
         visible = state.flags[slot] & (COLLIDER | NEWBORN) == COLLIDER
-        if visible and overlap(low, high, low_corner(state, slot), high_corner(state, slot)):
+        if visible and bounds_overlap(state, slot, low, high):
             state.near[count] = slot
             count += 1
     sort_slots(state.near, count)

@@ -84,6 +84,7 @@ def _swap_with_approached(state: State, slot: int, count: int, axis: int, direct
 
 @inline_kernel
 def _all_bounce(state: State, count: int) -> bool:
+    # A loop that can stop early is not vectorised, and 512-bit vectors slow some Xeons down.
     index = 0
     while index < count and moves_as(state, state.blockers[index], Response.BOUNCE):
         index += 1

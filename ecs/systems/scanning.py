@@ -9,7 +9,7 @@ from ecs._jit.integers import lowest_bit
 from ecs._jit.memory import state_at
 from ecs._jit.scanning import BOXES_AT_ONCE, overlapping
 from ecs._state import COLLIDER, MAX_COASTING_SLOTS, NEWBORN, VELOCITY, State, X, Y
-from ecs.systems.boxes import BIAS, half, high_corner, low_corner, overlap
+from ecs.systems.boxes import BIAS, bounds_overlap, half
 from ecs.systems.free_boxes import SLOT, is_within_free_box, list_coasters, slots_in_use
 from ecs.systems.shapes import reaches_into
 from ecs.systems.solids import meet
@@ -67,7 +67,7 @@ def _add_movers(state: State, count: int, low: int, high: int) -> int:
     for row in range(state.coaster_count):
         slot = state.coasters[row, SLOT]
         visible = state.flags[slot] & (COLLIDER | NEWBORN) == COLLIDER
-        if visible & overlap(low, high, low_corner(state, slot), high_corner(state, slot)):
+        if visible & bounds_overlap(state, slot, low, high):
             state.near[count] = slot
             count += 1
     return count

@@ -8,7 +8,7 @@ from typing import Any
 from ecs._jit import inline_kernel, kernel
 from ecs._jit.integers import greatest, least, select
 from ecs._state import ONE_WAY, SHAPED, State, X, Y
-from ecs.systems.boxes import BIAS, BOTH_AXES, half, high_corner, low_corner, overlap
+from ecs.systems.boxes import BIAS, BOTH_AXES, bounds_overlap, half, high_corner, low_corner
 
 # The fields of a row of `shapes`. The first two are pairs, x then y.
 CELL_COUNT, CELL_SIZE, FIRST_CELL, CELL_BYTES, FIRST_TILE = 0, 2, 4, 5, 6
@@ -199,5 +199,4 @@ def shapes_reach(state: State, slot: int, other: int, lows: Any, highs: Any) -> 
 
 @inline_kernel
 def covers_part_of(state: State, slot: int, low: int, high: int) -> bool:
-    boxes_overlap = overlap(low, high, low_corner(state, slot), high_corner(state, slot))
-    return boxes_overlap and reaches_into(state, slot, low, high)
+    return bounds_overlap(state, slot, low, high) and reaches_into(state, slot, low, high)

@@ -5,7 +5,7 @@ from ecs._jit import inline_kernel, kernel
 from ecs._jit.integers import select
 from ecs._records import EventKind
 from ecs._state import ACCELERATION, COLLIDER, KILLED, SENSOR, SHAPED, State, X, Y
-from ecs.systems.boxes import high_corner, low_corner, overlap, rest_of_walk
+from ecs.systems.boxes import bounds_overlap, rest_of_walk
 from ecs.systems.deflection import TURNED, hit_faces, hugs_slopes, step_down
 from ecs.systems.events import report_blow
 from ecs.systems.lifecycle import kill
@@ -28,7 +28,7 @@ def _survey_rest(state: State, slot: int) -> int:
     count = 0
     for index in range(survey(state, slot, low, high)):
         other = state.near[count] = state.near[index]
-        count += overlap(low, high, low_corner(state, other), high_corner(state, other))
+        count += bounds_overlap(state, other, low, high)
     return count
 
 
