@@ -66,14 +66,14 @@ def _scene_lines(scene, engines):
     yield f"{scene}: nanoseconds per body per tick, in each engine's best set-up"
     for engine, (setup, cost) in best.items():
         ratio = f"{cost / ours:7.1f}x" if ours else ""
-        yield f"  {engine:<10}{cost:9.1f} {ratio}  {setup}"
+        yield f"  {engine:<19}{cost:9.1f} {ratio}  {setup}"
     if ours and all(peer in best for peer in _PEERS):
         fastest = min(_best(engines[peer]) for peer in _PEERS)
         yield f"  => {fastest / ours:.1f}x the faster of pymunk and Box2D"
 
 
 def pytest_addoption(parser):
-    parser.addoption("--plot", metavar="FILE", help="draw the ratios to the faster peer")
+    parser.addoption("--plot", metavar="FILE", help="draw the scenes, and other plots beside FILE")
 
 
 def _best(setups):

@@ -116,10 +116,11 @@ class Pymunk:
 class Box2D:
     """`scale`, in pixels a metre, decides how its fixed broad-phase margin suits the boxes."""
 
-    def __init__(self, world, scale, discs=False, steps=1, sleeps=False):
+    def __init__(self, world, scale, discs=False, steps=1, sleeps=False, threads=1):
         self.scale, self.discs, self.steps, self.movers = scale, discs, steps, []
         gravity = _gravity_of(world) / scale
-        self.world = pyb2d3.World(gravity=(0, gravity), restitution_threshold=0)
+        pool = pyb2d3.ThreadPool(threads) if threads > 1 else None
+        self.world = pyb2d3.World(pool, gravity=(0, gravity), restitution_threshold=0)
         self.world.continuous_enabled, self.world.sleeping_enabled = False, sleeps
         material = pyb2d3.surface_material(friction=0, restitution=float(not gravity))
         self.shape = pyb2d3.shape_def(material=material)

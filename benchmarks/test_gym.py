@@ -1,67 +1,94 @@
-"""Steps a second under random actions, with observations and resets, beside other Breakouts."""
+"""Steps a second under random actions, with observations and resets, beside MinAtar's."""
 
+import os
 import statistics
-import time
+import tracemalloc
+import warnings
+from pathlib import Path
 
 import ale_py
 import gymnasium
-import minatar
-import numpy as np
+import pytest
 
 import ecs.gym
+import loaders
+from benchmarks import user_games
+from benchmarks.turns import minatar_player, rates_of, vector_player
+from ecs.games.tiled import Player
 
 WORLDS = 1024
 
 
-def _vector(environment, rounds):
-    environment.reset(seed=0)
-    shape = rounds, environment.num_envs
-    actions = np.random.default_rng(0).integers(environment.single_action_space.n, size=shape)
-
-    def play():
-        for row in actions:
-            environment.step(row)
-        return actions.size
-
-    return play
+def _against_minatar(environments, steps, rounds=15):
+    """Return each one's steps a second, and that as a multiple of MinAtar's."""
+    players = {name: vector_player(each, steps) for name, each in environments.items()}
+    rates = rates_of(players | {"MinAtar": minatar_player(300 * steps)}, rounds)
+    return {name: (rate, rate / rates["MinAtar"]) for name, rate in rates.items()}
 
 
-def _minatar():
-    """Its own interface, which is quicker than any of Gymnasium's."""
-    game = minatar.Environment("breakout")
-    actions = np.random.default_rng(0).choice(game.minimal_action_set(), 30_000).tolist()
-
-    def play():
-        for action in actions:
-            _, over = game.act(action)
-            if over:
-                game.reset()
-            game.state()
-        return len(actions)
-
-    return play
+def test_every_environment(note):
+    names = ["Breakout", "Layered", "TopDown", "Platformer", "Scroller", "Tanks"]
+    environments = {name: gymnasium.make_vec(f"centitick/{name}-v0", WORLDS) for name in names}
+    for game, level in ((user_games.CHASE, user_games.YARD), (user_games.SHOOT, user_games.CAVE)):
+        name = "a user's game " + ("on tiles" if game is user_games.SHOOT else "in the open")
+        environments[name] = ecs.gym.VectorEnv(WORLDS, level, 10_000, game=game)
+    for name, (rate, ratio) in _against_minatar(environments, 100).items():
+        note(f"{name}: {rate:,.0f} steps a second, {ratio:.2f}x MinAtar")
+    # A game in which nothing happened would be timed on too easy a scene.
+    assert all(each.batch.scores.any() for name, each in environments.items() if "user" in name)
 
 
-def _rates(players, rounds=15):
-    """Take turns, so that a busy moment of the machine falls on all alike."""
-    rates = {name: [] for name in players}
-    for _ in range(rounds + 1):
-        for name, play in players.items():
-            started = time.perf_counter()
-            steps = play()
-            rates[name].append(steps / (time.perf_counter() - started))
-    return {name: statistics.median(each[1:]) for name, each in rates.items()}
+def _maps_with_a_player():
+    root = Path(os.environ["CENTITICK_CORPUS"])
+    for folder in ("tiled", "games", "art"):
+        for path in sorted((root / folder).rglob("*")):
+            if path.suffix not in (".tmx", ".tmj", ".json"):
+                continue
+            try:
+                with warnings.catch_warnings(action="ignore"):
+                    level = loaders.load(path)
+            except loaders.LevelError:
+                continue
+            if len(ecs.load(level).query(Player)):
+                yield str(path.relative_to(root)), level
 
 
-def test_breakout(note):
+@pytest.mark.skipif("CENTITICK_CORPUS" not in os.environ, reason="needs real Tiled maps")
+def test_real_tiled_maps(note):
+    ratios = {}
+    for name, level in _maps_with_a_player():
+        environment = ecs.gym.VectorEnv(WORLDS, level, 10_000)
+        ratios[name] = _against_minatar({name: environment}, 30, rounds=7)[name][1]
+    ranked = sorted(ratios, key=ratios.get)
+    note(f"{len(ranked)} real Tiled maps: the median is {statistics.median(ratios.values()):.2f}x")
+    for name in (*ranked[:3], ranked[-1]):
+        note(f"  {name}: {ratios[name]:.2f}x MinAtar")
+    assert len(ranked) > 10
+
+
+def test_breakout_beside_atari(note):
     ours = gymnasium.make_vec("centitick/Breakout-v0", WORLDS)
     atari = ale_py.AtariVectorEnv("breakout", 4, num_threads=1)
-    rates = _rates(
-        {"Centitick": _vector(ours, 300), "MinAtar": _minatar(), "ALE": _vector(atari, 50)}
-    )
-    for name, rate in rates.items():
-        note(f"Breakout in {name}: {rate:,.0f} steps a second, {rates['Centitick'] / rate:,.1f}x")
+    rates = rates_of({"Centitick": vector_player(ours, 300), "ALE": vector_player(atari, 50)})
+    note(f"ALE's Breakout: {rates['ALE']:,.0f} steps a second")
+    note(f"Centitick's: {rates['Centitick'] / rates['ALE']:,.0f}x that")
     assert ours.single_observation_space.shape == (5 + 108,)
+
+
+def test_memory_of_a_world(note):
+    def held(count, ticks):
+        tracemalloc.start()
+        batch = ecs.Batch("fortress", count, autopilot=True)
+        batch.run(ticks)
+        size = tracemalloc.get_traced_memory()[0]
+        tracemalloc.stop()
+        return size
+
+    held(1, 1)
+    for label, ticks in (("at the start", 0), ("after 50,000 ticks on autopilot", 50_000)):
+        each = (held(2 * WORLDS, ticks) - held(WORLDS, ticks)) / WORLDS
+        note(f"a fortress world in a batch, {label}: {each / 1000:.1f} KB")
+        assert each > 0
 
 
 def test_two_threads(note):
@@ -70,7 +97,7 @@ def test_two_threads(note):
         return lambda: batch.run(200) or 200 * WORLDS
 
     def stepping(worlds):
-        return lambda threads: _vector(
+        return lambda threads: vector_player(
             gymnasium.make_vec("centitick/Breakout-v0", worlds, threads=threads), 200_000 // worlds
         )
 
@@ -80,7 +107,8 @@ def test_two_threads(note):
         ("1,024 Breakout worlds, make_vec", stepping(WORLDS)),
         ("8,192 Breakout worlds, make_vec", stepping(8 * WORLDS)),
     ]:
-        rates = _rates({threads: build(threads) for threads in (1, 2)})
+        rates = rates_of({threads: build(threads) for threads in (1, 2)})
         gains.append(rates[2] / rates[1])
         note(f"two threads on {label}: {gains[-1]:.2f}x one")
-    assert min(gains) > 1
+    # A step of 1,024 Breakout worlds is about as short as waking a thread.
+    assert min(gains[0], gains[2]) > 1

@@ -1,6 +1,7 @@
 """The hard scenes in every engine, on one thread."""
 
 import random
+import timeit
 from functools import partial
 
 import numpy as np
@@ -9,6 +10,7 @@ import pytest
 import ecs
 from benchmarks import hard_scenes
 from benchmarks.peers import Box2D, Centitick, Pymunk, bodies_of
+from ecs import scenes
 
 SETUPS = [
     ("Centitick", "", Centitick),
@@ -62,9 +64,13 @@ SCENES = {
     "all at 8 px a tick": (hard_scenes.fast, plainly),
     "bullets at 100 px a tick": (hard_scenes.bullets, plainly),
     "a pile under gravity": (hard_scenes.pile, plainly),
+    "the pile at rest": (scenes.pile, plainly),
     "clusters 1,000,000 px apart": (hard_scenes.far_apart, plainly),
     "5% spawned and despawned": (hard_scenes.churn, with_churn),
     "a write and run(1), 1,000 bodies": (hard_scenes.small_crowd, with_a_write_each_tick),
+    # The peers get only a world's bodies, so they run these two without the rule.
+    "each steered by a system": (scenes.steered, plainly),
+    "each making a query": (scenes.querying, plainly),
 }
 
 
@@ -72,7 +78,7 @@ SCENES = {
 def test_hard_scene(race, scene):
     make, drive = SCENES[scene]
     engines, runners = {}, {}
-    for name, setup, build in SETUPS + PILE_SETUPS * (make is hard_scenes.pile):
+    for name, setup, build in SETUPS + PILE_SETUPS * ("pile" in scene):
         world = make()
         bodies = len(world.query(ecs.Velocity))
         engine = engines[name, setup] = build(world)
@@ -86,3 +92,28 @@ def test_hard_scene(race, scene):
         centers, _ = engine.state()
         inside = (np.mod(centers + 64, 1_000_000) < world.width + 128).all(axis=1)
         assert inside.sum() > 0.99 * bodies, key
+
+
+@ecs.on_act(scenes.Count)
+def _add(world, body):
+    total, step = world.get(body, scenes.Count)
+    world.set(body, scenes.Count(total + step, step))
+
+
+def test_a_rule_beside_numpy(note):
+    """The bodies stand still and have no colliders, so that the rule is all of the tick."""
+    world = ecs.World(100, 100, systems=[_add])
+    bodies = world.spawn_many(scenes.Count(np.zeros(hard_scenes.BODIES, int)))
+    totals, steps = map(np.array, world.get_many(bodies, scenes.Count))
+
+    def add():
+        for _ in range(1000):
+            np.add(totals, steps, out=totals)
+
+    turns = [
+        [timeit.timeit(each, number=1) for each in (partial(world.run, 1000), add)]
+        for _ in range(15)
+    ]
+    ours, numpy = np.median(turns, axis=0) * 1e6 / len(bodies)
+    note(f"adding a field to another: {ours:.2f} ns a body, {ours / numpy:.1f}x numpy's time")
+    assert (world.get_many(bodies, scenes.Count).total == totals).all()

@@ -3,13 +3,13 @@
 import importlib
 from typing import TYPE_CHECKING
 
+from loaders import _moved as _moved
 from loaders._campaign import Campaign
 from loaders._document import Document
 from loaders._errors import LevelError, Location, Problem
-from loaders._level import Entity, Level
-from loaders._loading import bundled, convert, load, read, save
-from loaders._shapes import Box, Polygon
-from loaders._tile_grid import Piece, TileGrid
+from loaders._level import Box, Entity, Level, Piece, Polygon, TileGrid
+from loaders._loading import bundled, convert, list_levels, load, read, save
+from loaders._registry import register_format
 
 __all__ = [
     "Box",
@@ -28,16 +28,19 @@ __all__ = [
     "bzw",
     "convert",
     "layered",
+    "ldtk",
     "level_json",
+    "list_levels",
     "load",
     "read",
+    "register_format",
     "save",
     "scroller",
     "tiled",
 ]
 
 if TYPE_CHECKING:
-    from loaders import brd, bzw, layered, level_json, scroller, tiled
+    from loaders import brd, bzw, layered, ldtk, level_json, scroller, tiled
 else:
     # Hidden from type checkers, which would otherwise accept any misspelt attribute.
 

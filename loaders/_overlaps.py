@@ -7,9 +7,8 @@ from operator import itemgetter, or_
 from typing import NamedTuple
 
 from loaders._errors import Problem, quoted
-from loaders._intersections import overlaps
-from loaders._level import Entity
-from loaders._shapes import Box
+from loaders._geometry import overlaps
+from loaders._level import Box, Entity
 
 MAX_REPORTS = 10
 _LEAF_SIZE = 8

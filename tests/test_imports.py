@@ -1,13 +1,14 @@
 """Games and examples use only what a user may. pyproject.toml has the other import contracts."""
 
 import ast
-import importlib
 from pathlib import Path
 
 import pytest
 
+from tests.marks import import_ours
+
 ROOT = Path(__file__).parents[1]
-SOURCES = sorted([*ROOT.glob("ecs/games/**/*.py"), *ROOT.glob("examples/*.py")])
+SOURCES = sorted([*ROOT.glob("ecs/games/**/*.py"), *ROOT.glob("examples/**/*.py")])
 
 
 def private_uses(text):
@@ -25,7 +26,7 @@ def private_uses(text):
 def is_public(module, *names):
     if module.partition(".")[0] not in ("ecs", "loaders") or module.startswith("ecs.games"):
         return True
-    exported = getattr(importlib.import_module(module), "__all__", ())
+    exported = getattr(import_ours(module), "__all__", ())
     return "._" not in module and bool(exported) and set(names) <= set(exported)
 
 
@@ -35,5 +36,7 @@ def test_only_public_names_are_used(source):
 
 
 def test_private_names_are_noticed():
-    text = "import ecs._jit\nfrom ecs.systems.tick import tick\nfrom ecs import _bulk\nworld._state"
-    assert list(private_uses(text)) == ["ecs._jit", "tick", "_bulk", "world._state"]
+    text = (
+        "import ecs._compile\nfrom ecs._tick.tick import tick\nfrom ecs import _bulk\nworld._state"
+    )
+    assert list(private_uses(text)) == ["ecs._compile", "tick", "_bulk", "world._state"]

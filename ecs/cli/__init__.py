@@ -3,13 +3,11 @@
 import click
 
 import loaders
-from ecs.cli._bench import bench
-from ecs.cli._common import ReportingGroup
-from ecs.cli._levels import check, convert, info
-from ecs.cli._play import play
-from ecs.cli._render import render
-from ecs.cli._replay import replay
-from ecs.cli._run import run
+from ecs.cli._commands import bench, check, convert, info, play, render, replay, run
+from ecs.cli._compile import compile_code
+from ecs.cli._deaths import deaths
+from ecs.cli._output import ReportingGroup
+from ecs.cli._solve import solve
 from ecs.cli._sweep import sweep
 
 __all__ = ["main"]
@@ -17,7 +15,20 @@ __all__ = ["main"]
 
 @click.group(
     cls=ReportingGroup,
-    commands=[run, play, render, replay, sweep, check, info, convert, bench],
+    commands=[
+        run,
+        play,
+        render,
+        replay,
+        solve,
+        sweep,
+        deaths,
+        check,
+        info,
+        convert,
+        bench,
+        compile_code,
+    ],
     epilog=f"Bundled levels: {', '.join(loaders.bundled())}.",
 )
 @click.version_option(package_name="centitick")

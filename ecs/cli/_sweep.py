@@ -1,19 +1,20 @@
-"""The `sweep` command."""
+"""The `sweep` command, and how it shows rows, failures and progress as they come."""
 
 import contextlib
 import functools
 import logging
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from ecs._jit import announce_compiles
-from ecs.cli._common import describe, show, warn
+from ecs._compile import announce_compiles, compile_notice
 from ecs.cli._options import (
+    all_settings,
+    each_level,
     format_options,
     given,
     json_option,
@@ -21,6 +22,7 @@ from ecs.cli._options import (
     settings_options,
     ticks_option,
 )
+from ecs.cli._output import describe_error, show, warn
 
 if TYPE_CHECKING:
     from ecs.sweep import Failure, Row
@@ -33,8 +35,29 @@ def _parse_seeds(ctx: click.Context, option: click.Parameter, text: str) -> rang
     return range(int(match[1]), int(match[2]))
 
 
+seeds_option = click.option(
+    "--seeds",
+    callback=_parse_seeds,
+    metavar="A:B",
+    default="0:100",
+    show_default=True,
+    help="From A up to, but not including, B.",
+)
+
+
+def policy_option(default: str) -> Callable[[Any], Any]:
+    # The names are written out, because importing the sweep would slow every command's start.
+    return click.option(
+        "--policy",
+        type=click.Choice(["autopilot", "noisy", "random"]),
+        default=default,
+        show_default=True,
+        help="Who plays: the autopilot, the same with random slips, or random actions alone.",
+    )
+
+
 def _game_name(ctx: click.Context, option: click.Parameter, name: str | None) -> str | None:
-    # Workers find the game by its name, so that is what is kept.
+    # Workers look the game up by name, so it is only checked here and the name is passed on.
     parse_game(ctx, option, name)
     return name
 
@@ -45,8 +68,7 @@ class _Report:
     def __init__(self, names: list[str], seeds: int, prints_rows: bool, as_json: bool) -> None:
         from tqdm import tqdm
 
-        from ecs.sweep._formats import Csv, JsonLines
-        from ecs.sweep._summary import Summary
+        from ecs.sweep._results import Csv, JsonLines, Summary
 
         self.failed = False
         self._seeds = seeds
@@ -91,19 +113,18 @@ class _Report:
 def _wording(error: Exception) -> str:
     from ecs.sweep import SweepError
 
-    return str(error) if isinstance(error, SweepError) else describe(error)
+    return str(error) if isinstance(error, SweepError) else describe_error(error)
 
 
 @contextlib.contextmanager
 def _reporting(report: _Report, output: Path | None) -> Iterator[None]:
     from ecs.sweep import SweepError
 
-    # Dask logs a traceback for each lost connection, and the sweep has its own word for that.
+    # Dask logs a traceback for each lost connection, which the sweep already reports in one line.
     logging.getLogger("distributed.client").disabled = True
     say_once = functools.cache(report.say)
-    compiling = "Compiling. This can take a minute a game, and is then cached."
     try:
-        with contextlib.closing(report), announce_compiles(lambda name: say_once(compiling)):
+        with contextlib.closing(report), announce_compiles(lambda name: say_once(compile_notice())):
             yield
     except SweepError as error:
         raise click.ClickException(str(error)) from error
@@ -115,14 +136,8 @@ def _reporting(report: _Report, output: Path | None) -> Iterator[None]:
 
 @click.command()
 @click.argument("sources", metavar="LEVEL...", nargs=-1, required=True)
-@click.option(
-    "--seeds",
-    callback=_parse_seeds,
-    metavar="A:B",
-    default="0:100",
-    show_default=True,
-    help="From A up to, but not including, B.",
-)
+@seeds_option
+@policy_option("autopilot")
 @click.option(
     "-o",
     "--output",
@@ -138,13 +153,17 @@ def _reporting(report: _Report, output: Path | None) -> Iterator[None]:
 @json_option
 @format_options
 def sweep(sources: tuple[str, ...], seeds: range, as_json: bool, **options: Any) -> None:
-    """Run each level with many seeds, and write a row for each run."""
+    """Run each level with many seeds, and write a row for each run.
+
+    An LDtk project or a Tiled world stands for all of its levels.
+    """
     # Imported here so that the other commands start no later for it.
     from ecs.sweep._sweep import Sweep, named
 
     own = {name: options.pop(name) for name in ("ticks", "game", "output", "threads", "scheduler")}
-    settings = options.pop("settings") | given({"tanks": options.pop("tanks")})
-    levels = named(sources)
+    own["policy"] = options.pop("policy")
+    settings = all_settings(options.pop("settings"), options.pop("tanks"))
+    levels = named(each_level(sources))
     report = _Report(list(levels), len(seeds), own["output"] is None, as_json)
     with _reporting(report, own["output"]):
         own |= {"say": report.say, "on_load": warn}

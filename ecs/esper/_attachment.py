@@ -1,6 +1,7 @@
-"""The processor that ticks a world and keeps it in step with an esper world."""
+"""The processor that ticks a world and keeps it in sync with an esper world."""
 
 import operator
+from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -9,12 +10,9 @@ import esper
 
 import ecs
 from ecs import NO_ENTITY, Component, DeadEntityError, Event, EventKind, World
-from ecs.esper._body import Body
-from ecs.esper._edits import Edits
-from ecs.esper._mirror import Mirror
-from ecs.esper._own_classes import OwnBinding
-from ecs.esper._scene import Scene
 from ecs.esper._snapshots import Snapshot, restore_snapshot, take_snapshot
+from ecs.esper._sync import Edits, Mirror
+from ecs.esper._views import Link, OwnBinding
 
 _EVENT_NAMES = {kind: f"ecs.{kind.name.lower()}" for kind in EventKind}
 
@@ -35,18 +33,20 @@ def attach(world: World, *, priority: int = 0, ticks: int = 1) -> "Attachment":
 
 
 class Attachment(esper.Processor):
-    """Made by `attach`. It acts on its own esper world, whichever one is current."""
+    """The processor that `attach` adds. It acts on its own esper world, whichever is current."""
 
     def __init__(self, world: World, ticks: int) -> None:
         self.ticks = ticks
-        self._scene = Scene()
+        """The number of ticks in each `esper.process()`. It may be changed."""
+        self._esper = _EsperWorld()
         self._mirror = Mirror(world)
         self._edits = Edits(self._mirror)
         self._attached = True
-        self._to_delete: list[Body] = []
-        # Esper ids by handle: a sensor reports a despawned entity's exit in the next tick.
-        self._departed: dict[int, int] = {}
-        self._departed_at = world.tick
+        self._to_delete: list[Link] = []
+        # The esper ids of entities just despawned, by handle. A sensor reports their exit only in
+        # the next tick, and that event should still name them.
+        self._despawned_ids: dict[int, int] = {}
+        self._despawned_at = world.tick
         self._previous_world: World | None = None
 
     @property
@@ -68,7 +68,7 @@ class Attachment(esper.Processor):
         return done
 
     def sync(self) -> None:
-        """Bring both sides into step now, without a tick."""
+        """Exchange the changes between esper and the world now, without a tick."""
         self.run(0)
 
     def hand_over(
@@ -99,7 +99,7 @@ class Attachment(esper.Processor):
 
     def delete(self, entity: int) -> None:
         """Do `esper.delete_entity`, unless the entity has been deleted already."""
-        with self._scene.entered():
+        with self._esper.entered():
             if esper.entity_exists(entity):
                 esper.delete_entity(entity)
 
@@ -114,13 +114,13 @@ class Attachment(esper.Processor):
             raise TypeError("expected an attachment's snapshot; a world's goes to world.restore")
         with self._synced():
             gone = restore_snapshot(self._mirror, snapshot)
-            self._departed.clear()
+            self._despawned_ids.clear()
             self._announce_despawns(gone)
-            self._settle()
+            self._sync_until_quiet()
 
     def detach(self) -> None:
-        """Part the two. esper keeps the Python components, and the game's classes their values."""
-        if self._attached and self._scene.exists:
+        """Remove the processor and the views. The game's own classes keep their latest values."""
+        if self._attached and self._esper.exists:
             with self._synced():
                 self._release()
         self._attached = False
@@ -132,12 +132,12 @@ class Attachment(esper.Processor):
     @contextmanager
     def _synced(self) -> Iterator[None]:
         self._check_attached()
-        with self._scene.entered():
-            self._settle()
+        with self._esper.entered():
+            self._sync_until_quiet()
             yield
 
-    def _settle(self) -> None:
-        """Exchange changes until the handlers have nothing more to answer."""
+    def _sync_until_quiet(self) -> None:
+        """Exchange changes and dispatch their events, until no handler has run."""
         while self._attached:
             self._exchange()
             if not self._deliver():
@@ -145,21 +145,30 @@ class Attachment(esper.Processor):
 
     def _exchange(self) -> None:
         mirror = self._mirror
-        # First, since a game may build debris from the views of an entity that it deletes.
-        self._edits.copy_stray_views()
-        mirror.sever_lingering()
-        despawned = mirror.despawned()
-        mirror.unlink(despawned)
-        self._announce_despawns(despawned)
+        # Views that the game gave to other entities are copied first, since the entities that they
+        # show may be deleted below.
+        self._edits.copy_added_views()
+        mirror.expire_views()
+        self._let_go_of_despawned()
         deleted = self._edits.deleted()
         mirror.unlink(deleted, self.world.components)
-        self._note_departures(deleted)
-        for body in deleted:
-            self.world.despawn(body.handle)
+        self._remember_ids(deleted)
+        for link in deleted:
+            if self.world.alive(link.handle):
+                self.world.despawn(link.handle)
+        if deleted:
+            self._let_go_of_despawned()  # Their children have gone with them.
         self._edits.apply()
         self._show_changes()
 
+    def _let_go_of_despawned(self) -> None:
+        despawned = self._mirror.despawned()
+        self._mirror.unlink(despawned)
+        self._announce_despawns(despawned)
+
     def _tick(self) -> bool:
+        # Handlers may read the components of an entity that this tick despawns. By then the world
+        # has dropped them, so they are read from a snapshot.
         before = self.world.snapshot()
         if not self.world.run(1, keep_events=True):
             return False
@@ -167,11 +176,11 @@ class Attachment(esper.Processor):
         if despawned:
             self._mirror.unlink(despawned, self._world_at(before).components)
         self._show_changes()
-        self._departed.update((body.handle, body.entity) for body in despawned)
-        self._scene.waiting.extend(map(self._for_esper, self.world.events()))
+        self._despawned_ids.update((link.handle, link.entity) for link in despawned)
+        self._esper.waiting.extend(map(self._esper_event, self.world.events()))
         self._announce_despawns(despawned)
         if self._deliver():
-            self._settle()
+            self._sync_until_quiet()
         return True
 
     def _world_at(self, snapshot: ecs.Snapshot) -> World:
@@ -183,50 +192,103 @@ class Attachment(esper.Processor):
     def _show_changes(self) -> None:
         spawned = self._mirror.show_changes()
         self._edits.mark_seen()
-        self._scene.waiting.extend(("ecs.spawn", body.entity) for body in spawned)
+        self._esper.waiting.extend(("ecs.spawn", link.entity) for link in spawned)
 
-    def _note_departures(self, bodies: list[Body]) -> None:
-        if self._departed_at != self.world.tick:
-            self._departed, self._departed_at = {}, self.world.tick
-        self._departed.update((body.handle, body.entity) for body in bodies)
+    def _remember_ids(self, links: list[Link]) -> None:
+        if self._despawned_at != self.world.tick:
+            self._despawned_ids, self._despawned_at = {}, self.world.tick
+        self._despawned_ids.update((link.handle, link.entity) for link in links)
 
-    def _announce_despawns(self, bodies: list[Body]) -> None:
-        self._note_departures(bodies)
-        for body in bodies:
-            if body.exists:
-                self._scene.waiting.append(("ecs.despawn", body.entity))
-                self._to_delete.append(body)
+    def _announce_despawns(self, links: list[Link]) -> None:
+        self._remember_ids(links)
+        for link in links:
+            if link.exists:
+                self._esper.waiting.append(("ecs.despawn", link.entity))
+                self._to_delete.append(link)
 
-    def _for_esper(self, event: Event) -> tuple[str, Event]:
-        tick, kind, entity, other, *place = event
-        return _EVENT_NAMES[kind], Event(tick, kind, self._id(entity), self._id(other), *place)
+    def _esper_event(self, event: Event) -> tuple[str, Event]:
+        entity, other = self._esper_id(event.entity), self._esper_id(event.other)
+        return _EVENT_NAMES[event.kind], event._replace(entity=entity, other=other)
 
-    def _id(self, handle: int) -> int:
-        body = self._mirror.by_handle.get(handle)
-        return body.entity if body else self._departed.get(handle, NO_ENTITY)
+    def _esper_id(self, handle: int) -> int:
+        link = self._mirror.by_handle.get(handle)
+        return link.entity if link else self._despawned_ids.get(handle, NO_ENTITY)
 
     def _deliver(self) -> bool:
-        """Return whether a handler ran, and so may have changed either side."""
+        """Dispatch the waiting events. Return whether a handler ran, and so may have made edits."""
         # A handler that syncs must not let later events overtake the one under way.
-        if self._scene.delivering:
+        if self._esper.delivering:
             return False
-        heard = self._scene.deliver()
+        had_handler = self._esper.deliver()
         self._delete_despawned()
-        return heard
+        return had_handler
 
     def _delete_despawned(self) -> None:
-        # After the handlers, which may delete them too. Delayed, as later processors still may.
-        for body in self._to_delete:
-            if body.exists:
-                esper.delete_entity(body.entity)
+        # Handlers and later processors may delete the same entities, and esper raises if one is
+        # already gone. So this comes after the handlers, and uses esper's delayed deletion.
+        for link in self._to_delete:
+            if link.exists:
+                esper.delete_entity(link.entity)
         self._to_delete.clear()
 
     def _release(self) -> None:
-        self._scene.waiting.clear()
+        self._esper.waiting.clear()
         self._delete_despawned()
         self._mirror.release()
         if esper.get_processor(Attachment) is self:
             esper.remove_processor(Attachment)
+
+
+class _EsperWorld:
+    """The esper world that was current when this was made, and the events that wait for it."""
+
+    def __init__(self) -> None:
+        self.name = esper.current_world
+        self.waiting: deque[tuple[str, object]] = deque()
+        self.delivering = False
+        self._switch_to = self.name
+
+    @property
+    def exists(self) -> bool:
+        return self.name in esper.list_worlds()
+
+    @contextmanager
+    def entered(self) -> Iterator[None]:
+        """Make it current for a while. A handler's `switch_world` takes effect at the end."""
+        outer, self._switch_to = self._switch_to, esper.current_world
+        try:
+            self._enter()
+            yield
+        finally:
+            if esper.current_world != self._switch_to:
+                esper.switch_world(self._switch_to)
+            self._switch_to = outer
+
+    def deliver(self) -> bool:
+        """Dispatch the waiting events in order, and return whether any had a handler.
+
+        If a handler raises, the rest go on waiting.
+        """
+        self.delivering, had_handler = True, False
+        try:
+            while self.waiting:
+                name, argument = self.waiting.popleft()
+                had_handler |= name in esper.event_registry
+                esper.dispatch_event(name, argument)
+                if esper.current_world != self.name:
+                    self._switch_to = esper.current_world
+                    self._enter()
+        finally:
+            self.delivering = False
+        return had_handler
+
+    def _enter(self) -> None:
+        if esper.current_world == self.name:
+            return
+        # Switching would silently make a new, empty world.
+        if not self.exists:
+            raise RuntimeError(f"the esper world {self.name!r} has been deleted")
+        esper.switch_world(self.name)
 
 
 def _checked_ticks(ticks: int) -> int:

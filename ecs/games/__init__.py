@@ -1,1 +1,1 @@
-"""The shipped games. Each uses only the public names of `ecs`, as a user's game would."""
+"""The shipped games, a folder each. They use only public names, as a user's game would."""

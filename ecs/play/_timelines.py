@@ -2,14 +2,18 @@
 
 import math
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Protocol
 
+import ecs
 from ecs import NO_ENTITY, Event, Outcome, Snapshot, World
-from ecs.play._controls import Scheme
-from ecs.play._keys import Keyboard
-from ecs.render._debug import CONTACT_MS
-from ecs.replay import Replay
+from ecs._core.game import find_game, game_of, is_on_autopilot
+from ecs.play._controls import ControlScheme, Keyboard, scheme_for
+from ecs.render._overlays import CONTACT_MS
+from ecs.replay import Recorder, Replay
+from loaders import Level
 
 # A minute at the window's frame rate, unless that would take more memory than this.
 _MOST_SNAPSHOTS, _MOST_SNAPSHOT_BYTES = 3600, 256 << 20
@@ -17,6 +21,8 @@ _BYTES_AN_ENTITY = 500
 
 
 class Timeline(Protocol):
+    """A world that can be stepped, taken back and started again."""
+
     @property
     def world(self) -> World: ...
     @property
@@ -40,9 +46,9 @@ class Timeline(Protocol):
 
 
 class Live:
-    """`start` gives a new world, and its controls unless the autopilot plays."""
+    """A game in play. `start` gives a new world, and its controls unless the autopilot plays."""
 
-    def __init__(self, start: Callable[[], tuple[World, Scheme | None]]) -> None:
+    def __init__(self, start: Callable[[], tuple[World, ControlScheme | None]]) -> None:
         self._start = start
         self.restart()
 
@@ -89,6 +95,8 @@ class Live:
 
 
 class Recorded:
+    """A replay as a timeline."""
+
     followed = None
     help = "A replay"
 
@@ -112,3 +120,72 @@ class Recorded:
 
     def restart(self) -> None:
         self._playback.seek(self._replay.first_tick)
+
+
+@dataclass(kw_only=True)
+class Session:
+    """Supplies the world for each attempt at a game, and records each attempt in its own file.
+
+    `source` is a function that reads the level, or else the one world to play.
+    """
+
+    source: Callable[[], Level] | World
+    seed: int = 0
+    game: ecs.Game | str | None = None
+    settings: Mapping[str, int] | None = None
+    autopilot: bool = False
+    record: Path | None = None
+    on_load: Callable[[World], None] | None = None
+    _beginning: Snapshot | None = field(default=None, init=False)
+    _recorder: Recorder | None = field(default=None, init=False)
+    _attempts: int = field(default=0, init=False)
+
+    def start(self) -> tuple[World, ControlScheme | None]:
+        """Begin an attempt. If the level no longer loads, the old attempt can go on."""
+        source = self.source
+        world, scheme = (
+            self._rewound(source) if isinstance(source, World) else self._loaded(source())
+        )
+        if self.on_load:
+            self.on_load(world)
+        # The first tick loads or compiles the code, which must not count as time in play.
+        world.clone().run(1)
+        return self._recorded(world), scheme
+
+    def close(self) -> None:
+        if self._recorder:
+            self._recorder.close()
+
+    def _rewound(self, world: World) -> tuple[World, ControlScheme | None]:
+        if self._beginning is None:
+            self._beginning = world.snapshot()
+        else:
+            # An open recording would take this for a rewind, and drop the attempt.
+            self.close()
+            world.restore(self._beginning)
+        game = game_of(world) if self.game is None else find_game(self.game)
+        return world, None if is_on_autopilot(world) else scheme_for(world, game)
+
+    def _loaded(self, level: Level) -> tuple[World, ControlScheme | None]:
+        world = self._load(level, self.autopilot)
+        scheme = None if self.autopilot else scheme_for(world, game_of(world))
+        if not (scheme or self.autopilot):
+            world = self._load(level, autopilot=True)
+        return world, scheme
+
+    def _load(self, level: Level, autopilot: bool) -> World:
+        return ecs.load(
+            level, seed=self.seed, game=self.game, settings=self.settings, autopilot=autopilot
+        )
+
+    def _recorded(self, world: World) -> World:
+        if self.record is None:
+            return world
+        self.close()
+        self._attempts += 1
+        # A restart must not destroy the run that has just been played.
+        path = self.record
+        path = path.with_stem(f"{path.stem}-{self._attempts}") if self._attempts > 1 else path
+        seed = None if isinstance(self.source, World) else self.seed
+        self._recorder = Recorder(world, path, game=self.game, seed=seed, settings=self.settings)
+        return self._recorder

@@ -7,10 +7,9 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from ecs.render._cameras import MAX_PICTURE_SIDE
-from ecs.render._frame import Frame
-from ecs.render._palette import NIGHT, PANEL
+from ecs.render._frame import MAX_PICTURE_SIDE, Frame
 from ecs.render._pictures import to_image
+from ecs.render.palette import NIGHT, PANEL
 
 os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
 try:
@@ -26,7 +25,7 @@ _LEAST_WIDTH_PX = 640
 _LONGEST_LINE = 600
 
 
-class Happening(NamedTuple):
+class InputEvent(NamedTuple):
     """What the user did. A held key goes "down" again and again."""
 
     kind: Literal["down", "up", "close"]
@@ -64,14 +63,14 @@ class Window:
         pygame.display.flip()
         self._clock.tick(_FRAMES_A_SECOND)
 
-    def happenings(self) -> Iterator[Happening]:
+    def input_events(self) -> Iterator[InputEvent]:
         for event in pygame.event.get():
             if event.type == pygame.QUIT:
-                yield Happening("close")
+                yield InputEvent("close")
             elif event.type == pygame.KEYDOWN:
-                yield Happening("down", pygame.key.name(event.key))
+                yield InputEvent("down", pygame.key.name(event.key))
             elif event.type == pygame.KEYUP:
-                yield Happening("up", pygame.key.name(event.key))
+                yield InputEvent("up", pygame.key.name(event.key))
 
     def close(self) -> None:
         pygame.display.quit()
@@ -150,5 +149,5 @@ class Viewer:
 
     def _show(self, frame: Frame) -> None:
         self._window.show(frame)
-        for kind, key in self._window.happenings():
+        for kind, key in self._window.input_events():
             self.closed |= kind == "close" or key == "escape"

@@ -8,16 +8,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ecs import _bulk
-from ecs._builtins import Collider
-from ecs._digest import _parts
-from ecs._limits import NO_ENTITY
-from ecs._records import Outcome
-from ecs._state import ALIVE, ONE_WAY, SENSOR
-from ecs._store import Store
-from ecs._world import World
-from ecs.systems.builtins import FLAGS
-from ecs.systems.handles import slot_of
+from ecs import MAX_ENTITIES, NO_ENTITY, Outcome, World, slot_of
+from ecs._internals import (
+    changed_cells,
+    entity_columns,
+    hashed_parts,
+    resource_difference,
+    same_state,
+    slots_used,
+)
 
 
 @dataclass(frozen=True)
@@ -47,57 +46,46 @@ class Divergence:
         return f"the runs part {when}: {seen}{subject} is {first!r:.80} against {second!r:.80}"
 
 
-def same_state(first: World, second: World) -> bool:
-    one, other = first._store, second._store
-    # Equal bytes are far quicker to tell than equal digests, but need the same layout.
-    alike = (one.components, one.geometry) == (other.components, other.geometry)
-    if alike and np.array_equal(one.state.saved.view(np.int64), other.state.saved.view(np.int64)):
-        return True
-    return first.digest() == second.digest()
-
-
-def _entity_columns(store: Store) -> Iterator[tuple[str, NDArray[Any]]]:
-    state = store.state
-    flags = state.array("flags")
-    yield "alive", flags & ALIVE != 0
-    yield "generation", state.array("generation")
-    for component in (*FLAGS, *sorted(store.components, key=lambda each: each._identity)):
-        columns = _bulk.field_arrays(store, component)
-        if component is Collider:
-            columns += [flags & ONE_WAY != 0, flags & SENSOR != 0, state.array("shape")]
-        yield component.__name__, _bulk.holders(store, component)
-        for field, column in zip(component._declared, columns, strict=False):
-            yield field.label, column
-    yield from zip(("remainder.x", "remainder.y"), state.array("remainder").T, strict=True)
-    yield "wait", state.array("wait")
-    yield from zip(("caught.x", "caught.y"), state.array("caught").T, strict=True)
-
-
-def _side_by_side(stores: tuple[Store, Store]) -> dict[str, NDArray[Any]]:
+def _side_by_side(*worlds: World) -> dict[str, NDArray[Any]]:
     """Return each column as two rows. What one world lacks is zero, as in its digest."""
-    slots = max(store.state.used for store in stores)
+    slots = max(map(slots_used, worlds))
     tables: dict[str, NDArray[Any]] = {}
-    for side, store in enumerate(stores):
-        for name, column in _entity_columns(store):
+    for side, world in enumerate(worlds):
+        used = slots_used(world)
+        for name, column in entity_columns(world):
             table = tables.setdefault(name, np.zeros((2, slots), column.dtype))
-            table[side, : store.state.used] = column[: store.state.used]
+            table[side, :used] = column[:used]
     return tables
 
 
-def _entity_differences(first: Store, second: Store) -> Iterator[tuple[int, str, Any]]:
-    tables = _side_by_side((first, second))
+def _entity_differences(first: World, second: World) -> Iterator[tuple[int, str, Any]]:
+    tables = _side_by_side(first, second)
     unequal = {name: table[0] != table[1] for name, table in tables.items()}
     slots = {name: int(column.argmax()) for name, column in unequal.items() if column.any()}
     if slots:
-        # The lowest slot, and of its fields the one that is listed first.
+        # The lowest slot is named, and of its fields the one that is listed first.
         name, slot = min(slots.items(), key=operator.itemgetter(1))
-        owner = first if tables["alive"][0, slot] or slot >= second.state.used else second
-        entity = int(_bulk.handles_of(owner.state, np.array([slot]))[0])
+        side = 0 if tables["alive"][0, slot] or slot >= slots_used(second) else 1
+        entity = int(tables["generation"][side, slot]) * MAX_ENTITIES + slot
         yield entity, name, tuple(tables[name][:, slot].tolist())
 
 
-def _world_differences(first: Store, second: Store, *only: str) -> Iterator[tuple[int, str, Any]]:
-    sides = dict(_parts(first)), dict(_parts(second))
+def _cell_differences(first: World, second: World) -> Iterator[tuple[int, str, Any]]:
+    # Cells can be compared only if the grids are the same.
+    if any(_world_differences(first, second, "geometry")):
+        return
+    for grid, row, column, _ in sorted(changed_cells(first) ^ changed_cells(second)):
+        tiles = first.tile(grid, column, row), second.tile(grid, column, row)
+        yield grid, f"tile({column}, {row})", tiles
+
+
+def _resource_differences(first: World, second: World) -> Iterator[tuple[int, str, Any]]:
+    if found := resource_difference(first, second):
+        yield NO_ENTITY, *found
+
+
+def _world_differences(first: World, second: World, *only: str) -> Iterator[tuple[int, str, Any]]:
+    sides = hashed_parts(first), hashed_parts(second)
     for name in only or sides[0] | sides[1]:
         one, other = (side.get(name, np.zeros(0)) for side in sides)
         if (one.any() or other.any()) and not np.array_equal(one, other):
@@ -109,12 +97,13 @@ def difference(first: World, second: World) -> Divergence | None:
     """Compare two worlds as they stand."""
     if same_state(first, second):
         return None
-    stores = first._store, second._store
     entity, field, values = (
-        # Entities of different ticks differ as a matter of course.
-        next(_world_differences(*stores, "tick"), None)
-        or next(_entity_differences(*stores), None)
-        or next(_world_differences(*stores))
+        # If the ticks differ, that is the news, and not that the entities differ too.
+        next(_world_differences(first, second, "tick"), None)
+        or next(_entity_differences(first, second), None)
+        or next(_resource_differences(first, second), None)
+        or next(_cell_differences(first, second), None)
+        or next(_world_differences(first, second))
     )
     return Divergence(first.tick, entity, field, values, first.tick, first.tick)
 

@@ -1,12 +1,154 @@
-"""One world, moved to and fro in a replay."""
+"""Playing a replay back: its contents, their simulation, and seeking."""
 
 import bisect
 import operator
+from pathlib import Path
+from typing import Any
 
-from ecs._world import World
-from ecs.replay._errors import ReplayError
-from ecs.replay._recording import Recording
-from ecs.replay._simulation import Simulation
+import ecs
+from ecs import NO_ENTITY, Game, System, World
+from ecs._internals import blank_world, find_game, named_game, prepare, write_words
+from ecs.replay._divergence import Divergence
+from ecs.replay._format import (
+    DIGEST,
+    KEYFRAME,
+    STATE,
+    Entry,
+    Header,
+    History,
+    ReplayError,
+    decode_arguments,
+    decode_header,
+    decoding,
+    read_blocks,
+    snapshot_in,
+    system_names,
+)
+
+
+def _named_game(header: Header, path: Path) -> Game:
+    # A file may come from anyone, so it can name only a game that is registered or installed.
+    try:
+        if header.game is not None and (game := named_game(header.game)):
+            return game
+    except ImportError as error:
+        raise ReplayError(f"{path}: {error}") from error
+    what = "a game" if header.game is None else f"the game {header.game[:60]!r}"
+    raise ReplayError(
+        f"{path}: the replay is of {what} that is not registered, with the systems "
+        f"{header.systems!r:.200}; a file never causes an import, so name the game again with "
+        "--game module:object or game="
+    )
+
+
+def _systems_for(header: Header, game: Game | str | None, path: Path) -> list[System]:
+    rules = _named_game(header, path) if game is None else find_game(game)
+    if rules.former_autopilot:
+        former = [*rules.former_autopilot, *rules.systems]
+        if header.systems == system_names(former):
+            return former
+    autopilot = header.autopilot
+    if autopilot is None:
+        autopilot = header.systems[: len(rules.autopilot)] == system_names(rules.autopilot)
+    return [*(rules.autopilot if autopilot else ()), *rules.systems]
+
+
+class Recording:
+    """A file's contents, with the systems that are to play it."""
+
+    def __init__(self, path: Path, game: Game | str | None) -> None:
+        self.path = path
+        blocks = read_blocks(path)
+        opening = next(blocks, None)
+        if opening:
+            self.header, self.level = decode_header(opening, path)
+            self.history = History(blocks, path)
+        if not opening or not self.history:
+            raise ReplayError(f"{path}: the replay is cut short before its first keyframe")
+        self.first_tick, self.last_tick = self.history.ticks[0], self.history.ticks[-1]
+        self.earlier_rules = self.header.rules < ecs.RULES_VERSION
+        self.systems = _systems_for(self.header, game, path)
+        with decoding(path, "the first keyframe or its level"):
+            self.blank = blank_world(snapshot_in(self.history[0]), self.level, self.systems)
+
+    def world_at(self, position: int) -> World:
+        """Return a new world in the state of a keyframe."""
+        prepare(self.blank, with_tick=False)
+        world = self.blank.clone()
+        self.restore(world, self.history[position])
+        return world
+
+    def restore(self, world: World, entry: Entry) -> None:
+        with decoding(self.path, f"the {entry.kind} of tick {entry.tick:,}"):
+            world.restore(snapshot_in(entry))
+
+
+class Simulation:
+    """A world that has been through the entries before `position`, and has run to `tick`.
+
+    The world's own tick is earlier if its game has ended where the recorded one did not.
+    """
+
+    def __init__(self, recording: Recording, keyframe: int) -> None:
+        self._recording = recording
+        self.world = recording.world_at(keyframe)
+        self.position, self.tick = keyframe + 1, self.world.tick
+
+    def jump(self, keyframe: int) -> None:
+        self._recording.restore(self.world, self._recording.history[keyframe])
+        self.position, self.tick = keyframe + 1, self.world.tick
+
+    def play(self, end: int, tick: int) -> Divergence | None:
+        """Take the entries before `end` and run to `tick`. Return the first that did not hold."""
+        first = None
+        while self.position < end:
+            entry = self._recording.history[self.position]
+            self._run_to(entry.tick)
+            fault = self._take(entry)
+            first = first or fault
+            self.position += 1
+        self._run_to(tick)
+        if self.world.tick != tick:
+            return first or self._fault("tick", tick, self.world.tick)
+        return first
+
+    def _fault(self, field: str, *values: Any) -> Divergence:
+        return Divergence(self.tick, NO_ENTITY, field, values, self.tick, self.tick)
+
+    def _run_to(self, tick: int) -> None:
+        try:
+            self.world.run(tick - self.world.tick)
+        except Exception as error:
+            cause = "; ".join([repr(error), *getattr(error, "__notes__", ())])
+            raise ReplayError(f"{self._recording.path}: a system failed: {cause}") from error
+        self.tick = tick
+
+    def _take(self, entry: Entry) -> Divergence | None:
+        if entry.kind == DIGEST:
+            recorded, digest = entry.text.decode("latin-1"), self.world.digest()
+            return None if recorded == digest else self._fault("digest", recorded, digest)
+        if entry.kind == STATE:
+            self._recording.restore(self.world, entry)
+        elif entry.kind != KEYFRAME:
+            return self._give(entry)
+        return None
+
+    def _give(self, entry: Entry) -> Divergence | None:
+        with decoding(self._recording.path, f"an input of tick {entry.tick:,}"):
+            arguments = decode_arguments(entry.text, self.world)
+            try:
+                if entry.kind == "spawn_many":
+                    self.world.spawn_many(*arguments[1:], count=arguments[0])
+                elif entry.kind == "write":
+                    write_words(self.world, *arguments)
+                else:
+                    getattr(self.world, entry.kind)(*arguments)
+            except (KeyError, ValueError) as error:
+                # The recorded world accepted this input, so the two have diverged.
+                return self._fault("input", entry.kind, str(error))
+            except (AttributeError, IndexError):
+                raise ValueError(f"{entry.kind} takes other arguments") from None
+        return None
 
 
 class Playback:

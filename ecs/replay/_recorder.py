@@ -1,46 +1,67 @@
-"""A world that writes down all that is done to it."""
+"""Recording: a world that writes down all that is done to it, and the journal that it writes.
 
+Ctrl-C can come between any two lines. So the journal takes each step by one assignment, and the
+recorder counts a change as unrecorded from before it is made until the journal has it. After an
+unrecorded change it stores the whole state, which is right whether the change was made or not.
+"""
+
+import bisect
 import contextlib
+import operator
 import os
-from collections.abc import Mapping
+import time
+from array import array
+from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
-import numpy as np
-from numpy.typing import ArrayLike, NDArray
+import ecs
+from ecs import Game, Migration, Outcome, Snapshot, World
+from ecs._internals import (
+    INT64_MAX,
+    StandIn,
+    Upgrade,
+    find_game,
+    imported_games,
+    listen,
+    lists_of_systems,
+    migrated,
+    one_run,
+    slots_used,
+    snapshot_as,
+    stop_listening,
+    systems_of,
+    within,
+)
+from ecs.replay._format import (
+    DIGEST,
+    END,
+    FILE_START,
+    INPUTS,
+    KEYFRAME,
+    REWIND,
+    STATE,
+    Entry,
+    Header,
+    ReplayError,
+    Totals,
+    accessing,
+    encode_arguments,
+    encode_header,
+    pack_block,
+    snapshot_entry,
+    system_names,
+)
+from loaders._files import write_bytes
 
-from ecs._component import Component
-from ecs._game import Game
-from ecs._limits import INT64_MAX, within
-from ecs._records import Outcome
-from ecs._snapshot import Snapshot
-from ecs._store import Saved
-from ecs._world import World
-from ecs.replay._divergence import same_state
-from ecs.replay._errors import ReplayError
-from ecs.replay._header import describe, encode_header
-from ecs.replay._history import Entry
-from ecs.replay._inputs import encode_arguments, perform
-from ecs.replay._journal import Journal, Mark
+_FLUSH_SECONDS = 1.0
+_FLUSH_BYTES = 1 << 22
+# Some seconds of simulation, which is the longest that a seek should take.
+_BODY_TICKS_BETWEEN_KEYFRAMES = 1 << 29
 
 
-class _MarkedSnapshot(Snapshot):
-    """One that knows its place in the history, so that restoring it stores no state."""
-
-    __slots__ = ("_mark",)
-
-    _mark: Mark
-
-
-def _is_same_file(path: Path, other: str) -> bool:
-    try:
-        return path.samefile(other)
-    except (OSError, ValueError):
-        return False
-
-
-class Recorder(World):
-    """Stands in for `world`, whose state it shares, and records its run in a new file.
+class Recorder(StandIn):
+    """A `World` that shares the state of `world`, and records its run in a new file.
 
     `game` is needed only to tell games with the same systems apart. `seed` and `settings` are
     stored as information. `keyframe_ticks` replaces the usual gaps, which grow with the run.
@@ -60,15 +81,16 @@ class Recorder(World):
             raise TypeError(f"a Recorder takes a World and then a path, not {world!r:.60}")
         if keyframe_ticks is not None:
             keyframe_ticks = within("keyframe_ticks", keyframe_ticks, 1, INT64_MAX)
-        vars(self).update(vars(world))
+        super().__init__(world)
         self._world, self._path = world, Path(path)
         if world.level and _is_same_file(self._path, world.level.location.file):
             raise ReplayError(f"{path}: this is the level's own file; record to another")
-        header = encode_header(describe(world, game, seed, settings), world.level)
-        # It is given only the recorded writes, so it differs from the world after any other.
-        self._shadow = world.clone()
-        self._running = self._closed = False
+        header = encode_header(_header_for(world, game, seed, settings), world.level)
+        # None, once the recorder's own `run` or `restore` has begun to change the tick.
+        self._recorded_tick: int | None = world.tick
+        self._has_unrecorded_change = False
         self._journal = Journal(self._path, header, world, keyframe_ticks)
+        listen(world, self._hear)
 
     def __enter__(self) -> Self:
         return self
@@ -78,74 +100,58 @@ class Recorder(World):
 
     def close(self) -> None:
         """End the file. The world itself can go on."""
-        if not self._closed:
-            with contextlib.closing(self._journal):
-                try:
-                    self._settle()
-                    self._journal.end(self._world)
-                finally:
-                    self._closed = True
+        try:
+            self._end()
+        except KeyboardInterrupt:
+            self._end()
+            raise
+        finally:
+            self._journal.close()
+            stop_listening(self, self._hear)
 
     def run(self, ticks: int = 1, *, keep_events: bool = False) -> int:
-        start = self.tick
-        last_tick = start + within("ticks", ticks, 0, INT64_MAX - start)
+        """Advance as a `World` does, and write the digests and keyframes that fall due."""
+        first_tick = self.tick
+        last_tick = first_tick + within("ticks", ticks, 0, INT64_MAX - first_tick)
         self._settle()
-        rows: list[NDArray[np.int64]] = []
-        self._running = True
         try:
-            while self.tick < last_tick and self.outcome == Outcome.RUNNING:
-                self._run_to_a_check(last_tick, rows if keep_events else None)
+            self._recorded_tick = None
+            with one_run(self._world, keep_events) as run:
+                while (start := self.tick) < last_tick and self.outcome == Outcome.RUNNING:
+                    slots = slots_used(self)
+                    run(min(last_tick, self._journal.next_check(start, slots)) - start)
+                    self._journal.check_if_due(self._world, start, slots)
         finally:
-            self._runner.rows = rows if keep_events else None
-            self._catch_up()
-        return self.tick - start
+            self._recorded_tick = self.tick
+        return self.tick - first_tick
 
     def snapshot(self) -> Snapshot:
-        if self._closed:
+        """Return a copy of the whole state. Restoring it here adds only one line to the file."""
+        if self._journal.ended:
             return self._world.snapshot()
         self._settle()
-        snapshot = _MarkedSnapshot._of(self._store, self._setting)
+        snapshot = snapshot_as(_MarkedSnapshot, self)
         snapshot._mark = self._journal.mark()
         return snapshot
 
-    def restore(self, snapshot: Snapshot) -> None:
+    def restore(self, snapshot: Snapshot, *, migrate: bool | Upgrade = False) -> Migration | None:
         """Rewind: what was recorded after that moment is not played back."""
         self._settle()
+        snapshot, report = migrated(self._world, snapshot, migrate) if migrate else (snapshot, None)
         if not self._journal.first_tick <= snapshot.tick <= self.tick:
             raise ReplayError(
                 f"{self._path}: a recording can go back to ticks {self._journal.first_tick:,} to "
                 f"{self.tick:,}, but not to {snapshot.tick:,}; start another Recorder there"
             )
-        self._world.restore(snapshot)
-        self._journal.rewind(self._world, getattr(snapshot, "_mark", None))
-        self._catch_up()
-
-    def spawn(self, *components: Component) -> int:
-        return int(self._write("spawn", *components))
-
-    def spawn_many(self, *components: Component, count: int | None = None) -> NDArray[np.int64]:
-        return np.asarray(self._write("spawn_many", count, *components))
-
-    def despawn(self, entity: int) -> None:
-        self._write("despawn", entity)
-
-    def set(self, entity: int, *components: Component) -> None:
-        self._write("set", entity, *components)
-
-    def set_many(self, entities: ArrayLike, *components: Component) -> None:
-        self._write("set_many", np.asarray(entities), *components)
-
-    def remove(self, entity: int, component: type[Component]) -> None:
-        self._write("remove", entity, component)
-
-    def randint(self, low: int, high: int) -> int:
-        return int(self._write("randint", low, high))
-
-    def add_score(self, points: int) -> None:
-        self._write("add_score", points)
-
-    def finish(self, outcome: Outcome) -> None:
-        self._write("finish", outcome)
+        try:
+            self._recorded_tick = None
+            with self._changing():
+                self._world.restore(snapshot)
+            self._journal.rewind(self._world, getattr(snapshot, "_mark", None))
+            self._has_unrecorded_change = False
+        finally:
+            self._recorded_tick = self.tick
+        return report
 
     def clone(self) -> World:  # type: ignore[override]
         """Return an independent world, which is not recorded."""
@@ -157,48 +163,245 @@ class Recorder(World):
         raise TypeError("a Recorder holds an open file; pickle its clone()")
 
     def _require_open(self) -> None:
-        if self._closed:
+        if self._journal.ended:
             raise ReplayError(f"{self._path}: the recording has ended; use the world itself")
 
-    def _write(self, name: str, *arguments: Any) -> Any:
-        self._require_open()
-        result = perform(self._world, name, arguments)
+    @contextlib.contextmanager
+    def _changing(self) -> Iterator[None]:
+        """Count a change as unrecorded, unless the world refuses it."""
+        before, self._has_unrecorded_change = self._has_unrecorded_change, True
         try:
-            perform(self._shadow, name, arguments)
-        except (KeyError, ValueError, OverflowError):
-            # It builds on a write that went past the recorder, and is stored along with that one.
-            return result
-        self._journal.add(Entry(self._shadow.tick, name, encode_arguments(arguments)))
-        return result
+            yield
+        except Exception:
+            self._has_unrecorded_change = before
+            raise
 
-    def _run_to_a_check(self, last_tick: int, rows: list[NDArray[np.int64]] | None) -> None:
-        start, slots = self.tick, self._state.used
-        stop = min(last_tick, self._journal.next_check(start, slots))
-        try:
-            self._world.run(stop - start, keep_events=rows is not None)
-        finally:
-            if rows is not None:
-                rows += self._runner.rows or ()
-        self._journal.check_if_due(self._world, start, slots)
+    @contextlib.contextmanager
+    def _hear(self, face: World, name: str, arguments: tuple[Any, ...]) -> Iterator[None]:
+        """Record a write as an input if it is the recorder's own, and all before it is recorded."""
+        up_to_date = not (self._has_unrecorded_change or self._journal.ended) and self._is_in_step()
+        is_input = up_to_date and face is self and name in INPUTS
+        if up_to_date and not is_input:
+            # Or the state that is stored later would hide a divergence since the latest digest.
+            self._journal.add_digest(self._world)
+        with self._changing():
+            yield
+        if is_input:
+            self._journal.add(Entry(self.tick, name, encode_arguments(arguments)))
+            self._has_unrecorded_change = False
 
-    def _catch_up(self) -> None:
-        store = self._store
-        saved = Saved(store.state.room, store.components, store.geometry, store.state.saved)
-        self._shadow._store.load(saved)
-        self._running = False
+    def _is_in_step(self) -> bool:
+        """Tell whether the world is at the tick where the recorder left it."""
+        if self._recorded_tick is None:
+            # Ctrl-C came before `run` or `restore` could note where it had got to.
+            self._recorded_tick = max(self.tick, self._journal.first_tick)
+        return self.tick == self._recorded_tick
 
     def _settle(self) -> None:
-        """Store the whole state if the recorded inputs do not account for it."""
+        """Bring the journal up to the world as it stands."""
         self._require_open()
-        if self._running:  # Ctrl-C came just as a run was ending.
-            self._catch_up()
-        if self.tick != self._shadow.tick:
+        if not self._is_in_step():
             raise ReplayError(
-                f"{self._path}: the world went from tick {self._shadow.tick:,} to {self.tick:,} "
+                f"{self._path}: the world went from tick {self._recorded_tick:,} to {self.tick:,} "
                 "unrecorded; call run and restore on the Recorder, not on the world"
             )
-        if not same_state(self._world, self._shadow):
-            # Or the new state would hide a divergence since the latest digest.
-            self._journal.add_digest(self._shadow)
+        if self._has_unrecorded_change:
             self._journal.add_state(self._world)
-            self._catch_up()
+            self._has_unrecorded_change = False
+
+    def _end(self) -> None:
+        try:
+            if not self._journal.ended:
+                self._settle()
+                self._journal.end(self._world)
+        finally:
+            self._journal.flush()
+
+
+class _MarkedSnapshot(Snapshot):
+    """One that knows its place in the history, so that restoring it stores no state."""
+
+    __slots__ = ("_mark",)
+
+    _mark: "Mark"
+
+
+def _is_same_file(path: Path, other: str) -> bool:
+    try:
+        return path.samefile(other)
+    except (OSError, ValueError):
+        return False
+
+
+# The header
+
+
+def _has_systems_of(world: World, game: Game) -> bool:
+    return systems_of(world) in lists_of_systems(game)
+
+
+def _registered_name(world: World, game: Game | None) -> str | None:
+    # Of several games with the same systems, the level's own is the likeliest.
+    own = world.level and world.level.game
+    for name, known in sorted(imported_games(), key=lambda each: each[0] != own):
+        if known is game if game else _has_systems_of(world, known):
+            return name
+    return None
+
+
+def _header_for(
+    world: World, game: Game | str | None, seed: int | None, settings: Mapping[str, int] | None
+) -> Header:
+    rules = None if game is None else find_game(game)
+    if rules and not _has_systems_of(world, rules):
+        raise ValueError("the world does not run the systems of the game that was named")
+    name = _registered_name(world, rules)
+    rules = find_game(name) if name else rules
+    if settings is not None:
+        chosen = {**(rules.settings if rules else {}), **settings}
+        settings = {str(key): operator.index(value) for key, value in chosen.items()}
+    systems = system_names(systems_of(world))
+    autopilot = len(systems) > len(rules.systems) if rules else None
+    seed = None if seed is None else operator.index(seed)
+    return Header(ecs.RULES_VERSION, name, systems, autopilot, seed, settings)
+
+
+# The journal
+
+
+class Mark(NamedTuple):
+    """A place in a journal's history."""
+
+    journal: "Journal"
+    rewinds: int
+    entries: int
+
+
+class _Progress(NamedTuple):
+    """How much of a journal's file and buffers counts. Whatever lies beyond is written over."""
+
+    written: Totals
+    waiting: int = 0
+    entries: int = 1
+    rewinds: int = 0
+    ended: bool = False
+
+
+class Journal:
+    """Appends entries to a new file, after a first keyframe, and knows when checks are due."""
+
+    def __init__(self, path: Path, header: bytes, world: World, keyframe_ticks: int | None) -> None:
+        self.first_tick = world.tick
+        self._path, self._keyframe_ticks = path, keyframe_ticks
+        self._waiting = bytearray()
+        self._entry_ticks = array("q", [world.tick])
+        self._kept_by_rewinds = array("q")
+        self._flushed_at = time.monotonic()
+        first, written = pack_block(header, Totals(), path)
+        second, written = pack_block(snapshot_entry(world, KEYFRAME).line(), written, path)
+        self._progress = _Progress(written)
+        with accessing(path, "write"):
+            write_bytes(path, FILE_START + first + second)
+            self._file = path.open("r+b")
+
+    @property
+    def ended(self) -> bool:
+        return self._progress.ended
+
+    def add(self, entry: Entry) -> None:
+        entries = self._progress.entries
+        self._entry_ticks[entries:] = array("q", [entry.tick])
+        self._append(entry, entries=entries + 1)
+        if self._progress.waiting > _FLUSH_BYTES:
+            self.flush()
+
+    def add_digest(self, world: World) -> None:
+        self.add(Entry(world.tick, DIGEST, world.digest().encode()))
+
+    def add_state(self, world: World) -> None:
+        """Store the whole state, in place of any entries of later ticks."""
+        entries = self._progress.entries
+        if (kept := bisect.bisect_right(self._entry_ticks, world.tick, hi=entries)) < entries:
+            self._keep(world.tick, kept)
+        self.add(snapshot_entry(world, STATE))
+
+    def mark(self) -> Mark:
+        return Mark(self, self._progress.rewinds, self._progress.entries)
+
+    def rewind(self, world: World, mark: Mark | None) -> None:
+        """Go back to where a world has been restored to, which is at `mark` if that is known."""
+        if mark and self._still_has(mark):
+            self._keep(world.tick, mark.entries)
+        else:
+            self.add_state(world)
+
+    def next_check(self, tick: int, slots: int) -> int:
+        return min(self._next_digest(tick), self._next_keyframe(tick, slots))
+
+    def check_if_due(self, world: World, start: int, slots: int) -> None:
+        """Write what is due for a world that has just run from `start`."""
+        keyframe = world.tick == self._next_keyframe(start, slots)
+        # The clock is for slow runs and play by hand, so that a kill loses little of them.
+        overdue = time.monotonic() - self._flushed_at > _FLUSH_SECONDS
+        if keyframe or overdue or world.tick == self._next_digest(start):
+            self._add_checks(world, keyframe)
+            self.flush()
+            self._flushed_at = time.monotonic()
+
+    def end(self, world: World) -> None:
+        self._add_checks(world, keyframe=True)
+        self._append(Entry(world.tick, END), ended=True)
+
+    def flush(self) -> None:
+        """Write the waiting lines as a block. After Ctrl-C or a full disk, it is written again."""
+        progress = self._progress
+        if progress.waiting:
+            text = bytes(self._waiting[: progress.waiting])
+            block, written = pack_block(text, progress.written, self._path)
+            with accessing(self._path, "write"):
+                self._file.seek(progress.written.end)
+                self._file.truncate()
+                self._file.write(block)
+                self._file.flush()
+            self._progress = progress._replace(written=written, waiting=0)
+
+    def close(self) -> None:
+        """Let go of the file, and of any lines that could not be written."""
+        self._progress = self._progress._replace(waiting=0, ended=True)
+        with accessing(self._path, "write"):
+            self._file.close()
+
+    def _append(self, entry: Entry, **changes: Any) -> None:
+        self._waiting[self._progress.waiting :] = entry.line()
+        self._progress = self._progress._replace(waiting=len(self._waiting), **changes)
+
+    def _keep(self, tick: int, entries: int) -> None:
+        rewinds = self._progress.rewinds
+        self._kept_by_rewinds[rewinds:] = array("q", [entries])
+        self._append(Entry(tick, REWIND, b"%d" % entries), entries=entries, rewinds=rewinds + 1)
+
+    def _still_has(self, mark: Mark) -> bool:
+        since = self._kept_by_rewinds[mark.rewinds : self._progress.rewinds]
+        return mark.journal is self and min(since, default=mark.entries) >= mark.entries
+
+    def _add_checks(self, world: World, keyframe: bool) -> None:
+        self.add_digest(world)
+        if keyframe:
+            self.add(snapshot_entry(world, KEYFRAME))
+
+    def _next_digest(self, tick: int) -> int:
+        # Gaps grow with the run, so that checks cost a long run next to nothing.
+        return _next_multiple(tick, _power_of_two(64, tick // 16))
+
+    def _next_keyframe(self, tick: int, slots: int) -> int:
+        gap = min(tick // 8, _BODY_TICKS_BETWEEN_KEYFRAMES // (slots + 1))
+        return _next_multiple(tick, self._keyframe_ticks or _power_of_two(1024, gap))
+
+
+def _next_multiple(tick: int, gap: int) -> int:
+    return tick - tick % gap + gap
+
+
+def _power_of_two(least: int, most: int) -> int:
+    # With such gaps, any two recordings have checks at the same ticks, wherever each one began.
+    return 1 << max(least, most).bit_length() - 1

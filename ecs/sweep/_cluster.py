@@ -12,8 +12,8 @@ from concurrent.futures import CancelledError
 from typing import Any
 
 from ecs.sweep._conditions import difference
-from ecs.sweep._job import Job, Played
-from ecs.sweep._records import Failure, Result, SweepError
+from ecs.sweep._jobs import Job, Played
+from ecs.sweep._results import Failure, Result, SweepError
 
 _preparing = threading.Lock()
 
@@ -26,8 +26,10 @@ def _distributed() -> Any:
 
 
 class Cluster:
+    """The pool of a scheduler's workers."""
+
     def __init__(self, address: str, say: Callable[[str], None]) -> None:
-        self._address = address
+        self._address, self._say = address, say
         self._parcels: dict[Job, Any] = {}
         distributed = _distributed()
         say(f"Connecting to the scheduler at {address}.")
@@ -47,6 +49,8 @@ class Cluster:
     def submit(self, job: Job, seeds: Sequence[int]) -> Callable[[], Played]:
         with self._reporting():
             if job not in self._parcels:
+                if unknown := job.conditions.unknown:
+                    self._say(f"{job.name}: the workers' game is only partly checked: {unknown}")
                 # As a task, a level is sent once and, unlike scattered data, outlives its workers.
                 # The random part keeps a worker from reusing what it set up for an earlier sweep.
                 parcel = pickle.dumps((job.order, job.conditions, uuid.uuid4()))
@@ -84,8 +88,9 @@ def _wording(error: Exception) -> str:
 def _job_in(parcel: bytes) -> Job:
     order, conditions, _ = pickle.loads(parcel)
     job = Job(order)
-    if cause := difference(job.conditions, conditions):
+    if cause := difference(job.conditions.known, conditions.known):
         raise ValueError(f"it has {cause}")
+    job.conditions = conditions
     return job
 
 

@@ -4,12 +4,10 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from loaders._document import Document
-from loaders._errors import LevelError
+from loaders._errors import LevelError, is_integer
+from loaders._files import Locator, line_end_of
 from loaders._level import Level
-from loaders._limits import is_integer
-from loaders._text import Locator, line_end_of
-from loaders.brd._classes import Board
-from loaders.brd._layout import lay_out
+from loaders.brd._layout import Board, lay_out
 from loaders.brd._syntax import Call, Definition, parse
 
 DEFAULT_SIZE = (320, 400)
@@ -20,7 +18,7 @@ class BoardDocument(Document):
     """A `.brd` file. An edit that would break it raises LevelError and changes nothing."""
 
     format = "brd"
-    _options = ("size",)
+    option_names = ("size",)
 
     @property
     def symbols(self) -> Mapping[str, Call]:
@@ -32,12 +30,15 @@ class BoardDocument(Document):
         if symbol in self._syntax.symbols:
             self._redefine(self._syntax.symbols[symbol], brick)
             return
-        tag = f'[symbol char="{symbol}" class="{brick.class_name}" args="{_spell(brick)}"]'
+        tag = (
+            f'[symbol char="{symbol}" class="{brick.class_name}" args="{_format_arguments(brick)}"]'
+        )
         start = self._syntax.board_tag.start
         self._replace((start, start, tag + line_end_of(self._text)))
 
     @property
     def ball(self) -> Call:
+        """The ball's class and arguments. Assigning rewrites them in the board tag."""
         return self._syntax.ball.call
 
     @ball.setter
@@ -46,6 +47,7 @@ class BoardDocument(Document):
 
     @property
     def paddle(self) -> Call:
+        """The paddle's class and arguments. Assigning rewrites them in the board tag."""
         return self._syntax.paddle.call
 
     @paddle.setter
@@ -66,7 +68,7 @@ class BoardDocument(Document):
         _, name, arguments = definition
         self._replace(
             (name.offset, name.offset + len(name.text), call.class_name),
-            (arguments.offset, arguments.offset + len(arguments.text), _spell(call)),
+            (arguments.offset, arguments.offset + len(arguments.text), _format_arguments(call)),
         )
 
     def _replace(self, *spans: tuple[int, int, str]) -> None:
@@ -76,17 +78,19 @@ class BoardDocument(Document):
             text = text[:start] + replacement + text[end:]
         self.update(text)
 
-    def _parse(self, text: str) -> None:
+    def parse(self, text: str) -> None:
+        """Check the syntax. Class names are looked up only by `to_level`."""
         self._syntax = parse(text, str(self.path))
 
-    def _build(self, options: Mapping[str, Any]) -> Level:
+    def build(self, options: Mapping[str, Any]) -> Level:
+        """Lay the board out, at the size that the option `size` gives."""
         match options.get("size", DEFAULT_SIZE):
             case (width, height) if all(is_integer(n, 1, MAX_SIDE_PX) for n in (width, height)):
                 locate = Locator(self._text, str(self.path))
                 return lay_out(self._syntax, Board(width, height), locate)
         remedy = f"give a width and a height, each an integer from 1 to {MAX_SIDE_PX:,}"
-        raise LevelError(self._location, "the option 'size' is not a board size", remedy)
+        raise LevelError(self.location, "the option 'size' is not a board size", remedy)
 
 
-def _spell(call: Call) -> str:
+def _format_arguments(call: Call) -> str:
     return ", ".join(map(str, call.arguments))

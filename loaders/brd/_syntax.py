@@ -1,14 +1,146 @@
-"""A whole board file: symbol tags, then one board block, with comments between."""
+"""The text of a board: symbol tags, then one board block, with comments between."""
 
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from loaders._errors import LevelError, Location, Problem, quoted
-from loaders._text import Locator, split_lines
-from loaders.brd._arguments import read_arguments
-from loaders.brd._tags import TAG_START, Tag, Value, read_tag
+from loaders._errors import LevelError, Location, Problem, quoted, suggest
+from loaders._files import Locator, split_lines
+
+_KEYS_BY_TAG = {
+    "symbol": ("char", "class", "args"),
+    "board": ("ball", "ballargs", "paddle", "paddleargs"),
+}
+# Word processors curl quotes, and not always the right way round.
+_DOUBLE_QUOTES = '"\u201c\u201d\u201e'
+_SINGLE_QUOTES = "'\u2018\u2019"
+
+# A line that opens with a bracket is still a comment, unless it has a tag's name or a value.
+TAG_START = re.compile(
+    r"(?<![^\r\n])[^\S\r\n]*+(?P<bracket>\[)[^\S\r\n]*+"
+    r"(?P<name>(?:/[^\S\r\n]*+)?(?:symbol|board)\b"
+    rf"|\w++(?=[^\r\n=\]]*+=\s*+[{_DOUBLE_QUOTES}]))",
+    re.IGNORECASE,
+)
+_KEY = re.compile(r"\s*+(?P<key>\w[\w \t]*+)\s*+=\s*+")
+_VALUE = re.compile(
+    "|".join(
+        f"[{quotes}][^{quotes}\r\n]*+[{quotes}]" for quotes in (_DOUBLE_QUOTES, _SINGLE_QUOTES)
+    )
+)
+_TAG_END = re.compile(r"\s*+\]")
+
+
+class Value(NamedTuple):
+    """The text between a pair of quotes, and the offset at which it starts."""
+
+    text: str
+    offset: int
+
+
+@dataclass(frozen=True)
+class Tag:
+    name: str
+    values: dict[str, Value]
+    start: int
+    end: int
+
+
+def read_tag(opening: re.Match[str], locate: Locator) -> Tag:
+    """Read the tag that TAG_START found, and demand exactly the values that belong in it."""
+    name, start = opening["name"].lower(), opening.start("bracket")
+    if name.startswith("/"):
+        raise LevelError(locate(start), "this closing tag has nothing to close", "remove it")
+    if name not in _KEYS_BY_TAG:
+        raise LevelError(locate(start), f"unknown tag {quoted(name)}", suggest(name, _KEYS_BY_TAG))
+    values, end = _read_values(opening.string, opening.end(), name, locate)
+    for key in _KEYS_BY_TAG[name]:
+        if key not in values:
+            raise LevelError(locate(start), f"the {name} tag has no {key!r}", f'add {key}="..."')
+    return Tag(name, values, start, end)
+
+
+def _read_values(text: str, offset: int, tag: str, locate: Locator) -> tuple[dict[str, Value], int]:
+    values: dict[str, Value] = {}
+    while not (closing := _TAG_END.match(text, offset)):
+        assignment = _KEY.match(text, offset)
+        if not assignment:
+            remedy = 'close each quote and the tag, and write every value as name="value"'
+            raise LevelError(locate(offset), f"expected a value or ] in the {tag} tag", remedy)
+        key = "".join(assignment["key"].lower().split())
+        if key in values:
+            raise LevelError(locate(assignment.start("key")), f"{key!r} is given twice", "keep one")
+        if key not in _KEYS_BY_TAG[tag]:
+            message, remedy = f"a {tag} tag has no {quoted(key)}", suggest(key, _KEYS_BY_TAG[tag])
+            raise LevelError(locate(assignment.start("key")), message, remedy)
+        values[key], offset = _read_value(text, assignment.end(), key, locate)
+    return values, closing.end()
+
+
+def _read_value(text: str, offset: int, key: str, locate: Locator) -> tuple[Value, int]:
+    if key == "char" and text.startswith(('"""', "'\"'", '"\\""'), offset):
+        message = "a double quote cannot be a symbol"
+        raise LevelError(locate(offset + 1), message, "pick another character")
+    value = _VALUE.match(text, offset)
+    if not value:
+        message = f"the value of {key!r} is not between quotes"
+        raise LevelError(locate(offset), message, f'write {key}="..." on one line')
+    return Value(value.group()[1:-1], offset + 1), value.end()
+
+
+BOARD = "%board"
+MAX_ARGUMENTS = 100
+
+_INTEGER = re.compile(
+    r"(?P<sign>[+-]?)"
+    r"(?:(?:0[xX]|#)(?P<hex>[0-9a-fA-F]+)|0(?P<octal>[0-7]+)|(?P<decimal>0|[1-9][0-9]*))"
+)
+_BASES = {"hex": 16, "octal": 8, "decimal": 10}
+_MOST_DIGITS = 32
+
+
+def read_arguments(value: Value, locate: Locator, warnings: list[Problem]) -> tuple[int | str, ...]:
+    """Read a list with commas between its items, which may be empty."""
+    if not value.text.strip():
+        return ()
+    if value.text.count(",") >= MAX_ARGUMENTS:
+        message = f"too many arguments: the limit is {MAX_ARGUMENTS}"
+        raise LevelError(locate(value.offset), message, "remove some")
+    arguments = []
+    offset = value.offset
+    for item in value.text.split(","):
+        word = Value(item.strip(), offset + len(item) - len(item.lstrip()))
+        arguments.append(_read_argument(word, locate, warnings))
+        offset += len(item) + 1
+    return tuple(arguments)
+
+
+def _read_argument(word: Value, locate: Locator, warnings: list[Problem]) -> int | str:
+    if word.text.lower() == BOARD:
+        return BOARD
+    integer = _INTEGER.fullmatch(word.text)
+    if not integer:
+        message = f"the argument {quoted(word.text)} is neither an integer nor {BOARD}"
+        raise LevelError(locate(word.offset), message, _remedy(word.text))
+    base = next(name for name in _BASES if integer[name])
+    digits = integer["sign"] + integer[base]
+    if len(digits) > _MOST_DIGITS or not -(2**31) <= (number := int(digits, _BASES[base])) < 2**31:
+        message = f"the argument {quoted(word.text)} does not fit in 32 bits"
+        raise LevelError(locate(word.offset), message, "use a smaller number")
+    if base == "octal" and number != int(digits):
+        message = f"{word.text} is octal for {number}; drop the leading zero for {int(digits)}"
+        warnings.append(Problem(locate(word.offset), message))
+    return number
+
+
+def _remedy(word: str) -> str:
+    if not word:
+        return "remove the spare comma"
+    if re.fullmatch(r"[+-]?0[0-9]+", word):
+        return "drop the leading zero, which means octal"
+    return f"write whole numbers or {BOARD}, with commas between them"
+
 
 _BLOCK_END = re.compile(r"\[[^\S\r\n]*+/[^\S\r\n]*+board[^\S\r\n]*+\]", re.IGNORECASE)
 _BLANK_TO_LINE_END = re.compile(r"[^\S\r\n]*+(?:\r\n|\r|\n|\Z)")

@@ -1,23 +1,19 @@
 """One block of a world, to read and to edit."""
 
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import Any, Protocol, TypeVar
 
 from loaders._errors import LevelError, Location, Problem, quoted, suggest
+from loaders._files import line_end_of
 from loaders._level import Entity
-from loaders._text import line_end_of
-from loaders.bzw._block import Block, Statement
-from loaders.bzw._edits import Edit, Step
-from loaders.bzw._frame import position_of, size_of
+from loaders.bzw._edits import Edit, Step, edited, spin_of, steps_of, with_values, without
+from loaders.bzw._geometry import Vector
 from loaders.bzw._keys import BLOCK_TYPES, FACE, RESERVED_WORDS, Key, custom_type
-from loaders.bzw._matrix import Vector
-from loaders.bzw._numbers import word_list
-from loaders.bzw._pose import edited, spin_of
-from loaders.bzw._report import Report
-from loaders.bzw._rewrite import steps_of, with_values, without
-from loaders.bzw._syntax import parse_block
-from loaders.bzw._variables import Variables
+from loaders.bzw._obstacles import position_of, size_of
+from loaders.bzw._options import Variables
+from loaders.bzw._syntax import Block, Report, Statement, parse_block, word_list
 
 
 class Owner(Protocol):
@@ -26,6 +22,7 @@ class Owner(Protocol):
     def _locate(self, entry: "Entry") -> Location: ...
     def _variables(self) -> Variables: ...
     def _changed(self, entry: "Entry") -> None: ...
+    def _check_header(self, entry: "Entry", block: Block) -> None: ...
 
 
 class Entry:
@@ -33,14 +30,28 @@ class Entry:
 
     An edit that cannot be made raises LevelError and changes nothing. For a type of your own,
     make a subclass that sets `header` and `keys`, and pass it to `register_entry`.
+
+    Assigning to `header` rewrites the block's first word, and so changes its type. Assigning to
+    `keys` changes which lines this entry reads and edits; the text stays as it is.
     """
 
     header: str
+    """The type of the block, such as "box"."""
     keys: tuple[str, ...] = ()
+    """The names of the supported keys."""
 
     def __init__(self, text: str) -> None:
         """Parse one block that belongs to no document."""
         self._bind(parse_block(text, Location("<text>")), None)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        # Not properties, because a subclass's own `header` and `keys` would hide them.
+        if name == "header" and hasattr(self, "_block"):
+            self._set_header(value)
+        elif name == "keys" and hasattr(self, "_block"):
+            self._set_keys(value)
+        else:
+            super().__setattr__(name, value)
 
     def __str__(self) -> str:
         return self.to_text()
@@ -55,6 +66,7 @@ class Entry:
 
     @property
     def location(self) -> Location:
+        """Where the header now is, after any edits above it."""
         return self._owner._locate(self) if self._owner else self._block.location
 
     @property
@@ -72,6 +84,7 @@ class Entry:
 
     @property
     def position(self) -> Vector:
+        """The values of `position`, or their defaults."""
         return position_of(self._block)
 
     @property
@@ -86,6 +99,7 @@ class Entry:
 
     @property
     def transforms(self) -> tuple[Step, ...]:
+        """The transform steps, in the order in which they apply."""
         return tuple(steps_of(self._block))
 
     def is_key(self, word: str) -> bool:
@@ -128,6 +142,7 @@ class Entry:
             self._change(lambda block: edited(block, change, self._variables()))
 
     def to_text(self) -> str:
+        """Return the lines from the header to `end`, with any edits."""
         return "".join(self._block.lines)
 
     def to_entity(self, x: int, y: int, scale: float) -> Entity | None:
@@ -139,15 +154,41 @@ class Entry:
 
     def _bind(self, block: Block, owner: Owner | None) -> None:
         self._block, self._owner = block, owner
-        self.header = block.type.header
-        inner = FACE.names if self.header == "mesh" else ()
-        self.keys = tuple(dict.fromkeys(block.type.names + inner)) if inner else block.type.names
+        names = block.type.names
+        if _has_faces(block):
+            names = tuple(dict.fromkeys(names + FACE.names))
+        vars(self).update(header=block.type.header, keys=names)
+
+    def _set_header(self, header: str) -> None:
+        _check_words([header])
+        if header != self.header:
+            self._change(lambda block: self._with_header(block, header))
+
+    def _with_header(self, block: Block, header: str) -> Block:
+        text = re.sub(r"[^\s\ufeff]+", lambda _: header, self.to_text(), count=1)
+        new = parse_block(text, block.location)
+        if self._owner:
+            self._owner._check_header(self, new)
+        if type(self) is _entry_type(block):
+            self.__class__ = _entry_type(new)
+        return new
+
+    def _set_keys(self, keys: Iterable[str]) -> None:
+        if isinstance(keys, str):
+            raise TypeError(f"keys is a tuple of words, as in ({keys!r},)")
+        names, old = list(keys), self._block.type
+        _check_words(names)
+        if _has_faces(self._block):
+            names = [name for name in names if old.find(name) or not FACE.find(name)]
+        own_type = custom_type(self.header, names, old)
+        self._change(lambda block: parse_block(self.to_text(), block.location, own_type))
 
     def _change(self, change: Callable[[Block], Block]) -> None:
         try:
-            self._block = change(self._block)
+            block = change(self._block)
         except LevelError as error:
             raise LevelError(self._current(error.location), error.message, error.remedy) from None
+        self._bind(block, self._owner)
         if self._owner:
             self._owner._changed(self)
 
@@ -161,7 +202,7 @@ class Entry:
         return self._owner._variables() if self._owner else Variables(Report())
 
     def _find(self, word: str) -> Key | None:
-        return self._block.type.find(word) or (FACE.find(word) if self.header == "mesh" else None)
+        return self._block.type.find(word) or (FACE.find(word) if _has_faces(self._block) else None)
 
     def _statements(self, word: str) -> list[Statement]:
         key = self._find(word)
@@ -194,7 +235,17 @@ class Entry:
         return key
 
 
-def fitted(text: str, line_end: str) -> str:
+def _has_faces(block: Block) -> bool:
+    return block.type.header == "mesh" and "face" in block.type.keys
+
+
+def _check_words(words: Iterable[object]) -> None:
+    for word in words:
+        if not isinstance(word, str) or word_list(word) != (word,) or word.lower() == "end":
+            raise ValueError(f"{word!r} cannot be a header or a key")
+
+
+def with_line_ends(text: str, line_end: str) -> str:
     """Give a block's text a file's line ends, unless it has CRLF of its own, and a final one."""
     body = text if "\r" in text else text.replace("\n", line_end)
     return body if body.endswith("\n") else body + line_end
@@ -203,7 +254,8 @@ def fitted(text: str, line_end: str) -> str:
 def _rewritten(block: Block, text: str) -> Block:
     if text == "".join(block.lines):
         return block
-    new = parse_block(fitted(text, line_end_of(block.lines[0])), block.location)
+    own_type = block.type if block.known else None
+    new = parse_block(with_line_ends(text, line_end_of(block.lines[0])), block.location, own_type)
     if new.type.header.lower() != block.type.header.lower():
         message = f"the text is a {quoted(new.type.header)}, not a {quoted(block.type.header)}"
         raise LevelError(block.location, message, "remove this entry, and add a new one")
@@ -221,9 +273,7 @@ def register_entry(entry_type: _EntryType) -> _EntryType:
         raise TypeError(
             "an entry type is a subclass of Entry with a 'header' and a tuple of 'keys'"
         )
-    for word in (header, *keys):
-        if word_list(word) != (word,) or word.lower() == "end":
-            raise ValueError(f"{word!r} cannot be a header or a key")
+    _check_words([header, *keys])
     if header.lower() in RESERVED_WORDS:
         raise ValueError(f"{header!r} already has a meaning in BZW")
     BLOCK_TYPES[header.lower()] = custom_type(header, keys)
@@ -231,8 +281,12 @@ def register_entry(entry_type: _EntryType) -> _EntryType:
     return entry_type
 
 
+def _entry_type(block: Block) -> type[Entry]:
+    return _ENTRY_TYPES.get(block.type.header.lower(), Entry) if block.known else Entry
+
+
 def entry_for(block: Block, owner: Owner | None = None) -> Entry:
-    entry_type = _ENTRY_TYPES.get(block.type.header.lower(), Entry) if block.known else Entry
+    entry_type = _entry_type(block)
     entry = entry_type.__new__(entry_type)
     entry._bind(block, owner)
     return entry

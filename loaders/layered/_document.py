@@ -1,22 +1,152 @@
-"""The map document and its edits."""
+"""The map document, its recovery from a level, and the pair of maps in a level folder."""
 
 import operator
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from itertools import takewhile, zip_longest
 from pathlib import Path
 from typing import Any, Self
 
 from loaders._document import Document
-from loaders._errors import LevelError
-from loaders._files import AnyPath
-from loaders._level import Level
-from loaders._text import line_end_of
-from loaders.layered._entities import build_level
-from loaders.layered._recovery import check_same, entities_of, map_lines
-from loaders.layered._roles import role_of
-from loaders.layered._sections import SEPARATOR, WORD, Section
-from loaders.layered._syntax import Cell, Layer, parse
-from loaders.layered._table import Table
+from loaders._errors import (
+    MAX_ENTITIES,
+    LevelError,
+    Location,
+    Problem,
+    check_limit,
+    is_integer,
+    quoted,
+    suggest,
+)
+from loaders._files import AnyPath, line_end_of, reporting
+from loaders._level import Box, Entity, Level
+from loaders.layered._entities import CELL_PX, Table, build_level, count_entities
+from loaders.layered._syntax import (
+    MAX_CELLS,
+    MAX_LAYERS,
+    SEPARATOR,
+    WORD,
+    Cell,
+    Layer,
+    Section,
+    parse,
+)
 from loaders.level_json import LevelDocument
+
+ROLES = ("detective", "ghost")
+
+
+def role_of(path: Path, wanted: str | None) -> str:
+    """Return the role that a map's name gives it, which must agree with any that is `wanted`."""
+    named = path.suffix.lower().removeprefix(".")
+    if wanted is None:
+        return named if named in ROLES else ROLES[0]
+    if wanted not in ROLES:
+        message = f"unknown role {quoted(str(wanted))}"
+        raise LevelError(Location(str(path)), message, suggest(str(wanted), ROLES))
+    if named in ROLES and named != wanted:
+        remedy = "name the other file, or give the role when reading the level's folder"
+        raise LevelError(Location(str(path)), f"this map is for the {named}, not {wanted}", remedy)
+    return wanted
+
+
+def maps_in_folder(folder: Path) -> dict[str, Path]:
+    """Return the folder's map for each role that has one."""
+    files = {file.name.lower(): file for file in sorted(folder.iterdir())}
+    return {role: files[f"map.{role}"] for role in ROLES if f"map.{role}" in files}
+
+
+def map_in_folder(folder: Path, wanted: str | None) -> Path | None:
+    """Return the map for a role, by default the first, or None if the folder has no map."""
+    maps = maps_in_folder(folder)
+    if wanted is None or not maps:
+        return next(iter(maps.values()), None)
+    # Check the role against a name without an extension, so that a folder called "a.ghost" has no
+    # say.
+    role = role_of(folder / "map", wanted)
+    if role not in maps:
+        remedy = f"add it, or choose the role {next(iter(maps))!r}"
+        raise LevelError(Location(str(folder)), f"this level has no map.{role}", remedy)
+    return maps[role]
+
+
+_MAX_INDEX = 999_999_999
+
+
+def entities_of(level: Level, role: str | None) -> tuple[str, list[Entity]]:
+    """Return a role, by default the first, and its entities: the grid, moved to x = 0, leads."""
+    starts = {
+        entity.properties["role"]: number
+        for number, entity in enumerate(level.entities)
+        if entity.kind == "grid" and entity.properties.get("role") in ROLES
+    }
+    if not starts:
+        remedy = "give a level that was compiled from a layered map"
+        raise LevelError(level.location, "this level has no grid", remedy)
+    first = next(iter(starts))
+    role = first if role is None else role
+    if role not in starts:
+        message = f"this level has no map for the role {quoted(str(role))}"
+        raise LevelError(level.location, message, f"choose the role {first!r}")
+    if starts[first] != 0:
+        raise _no_map_gives(level.entities[0])
+    grid, *later = level.entities[starts[role] :]
+    own = [grid, *takewhile(lambda entity: entity.kind != "grid", later)]
+    return role, [replace(entity, x=entity.x - grid.x) for entity in own]
+
+
+def map_lines(entities: list[Entity], max_bytes: int) -> Iterator[str]:
+    """Spell out the entities' indices. What no map can hold is left for `check_same` to find."""
+    grid = entities[0]
+    rows, columns, sections = _measure(grid)
+    layers: list[dict[Cell, int]] = [{} for _ in range(1 + sections)]
+    for entity in entities[1:]:
+        index, section = entity.properties.get("index"), entity.properties.get("section", -1)
+        row, column = entity.y // CELL_PX, entity.x // CELL_PX
+        fits = 0 <= row < rows and 0 <= column < columns and is_integer(section, -1, sections - 1)
+        if fits and index and is_integer(index, -_MAX_INDEX, _MAX_INDEX):
+            layers[1 + section][row, column] = index
+    yield f"{rows} {columns}\n{SEPARATOR}\n"
+    length = 0
+    for text in map(_layer_text, layers):
+        length += len(text)
+        check_limit(length, max_bytes, "bytes in the map's text", grid.location)
+        yield text
+
+
+def check_same(entities: list[Entity], document: Document, table: Table | None) -> None:
+    """Refuse entities that the document does not compile to, since their edits would be lost."""
+    try:
+        compiled = document.to_level(table=table).entities
+    except LevelError as error:
+        # The recovered text is in no file, so its own line numbers would mislead.
+        raise LevelError(entities[0].location, error.message, error.remedy) from None
+    for given, made in zip_longest(entities, compiled):
+        if given != made:
+            raise _no_map_gives(given or entities[-1])
+
+
+def _measure(grid: Entity) -> tuple[int, int, int]:
+    area, sections = grid.shape, grid.properties.get("sections", -1)
+    has_cells = isinstance(area, Box) and min(area.width, area.height) >= CELL_PX
+    if not (area and has_cells and is_integer(sections, 0, MAX_LAYERS)):
+        raise _no_map_gives(grid)
+    rows, columns = area.height // CELL_PX, area.width // CELL_PX
+    check_limit(rows * columns, MAX_CELLS, "cells", grid.location)
+    return rows, columns, sections
+
+
+def _layer_text(layer: dict[Cell, int]) -> str:
+    rows = range(max((row + 1 for row, _ in layer), default=0))
+    columns = range(max((column + 1 for _, column in layer), default=0))
+    lines = (" ".join(str(layer.get((row, column), 0)) for column in columns) for row in rows)
+    return "\n".join([*lines, SEPARATOR, ""])
+
+
+def _no_map_gives(entity: Entity) -> LevelError:
+    message = f"from this {quoted(entity.kind)} on, the level is not what any map compiles to"
+    remedy = "make edits in the map's text, or give the table that the level was compiled with"
+    return LevelError(entity.location, message, remedy)
 
 
 class MapDocument(Document):
@@ -26,7 +156,7 @@ class MapDocument(Document):
     """
 
     format = "layered"
-    _options = ("role", "table")
+    option_names = ("role", "table")
 
     @classmethod
     def from_level(
@@ -34,7 +164,7 @@ class MapDocument(Document):
     ) -> Self:
         """Recover the map that `level` was compiled from. Of a linked pair, `role` picks one."""
         role, entities = entities_of(level, role)
-        document = cls("".join(map_lines(entities, cls._max_bytes)), f"map.{role}")
+        document = cls("".join(map_lines(entities, cls.max_bytes)), f"map.{role}")
         check_same(entities, document, table)
         return document
 
@@ -50,10 +180,12 @@ class MapDocument(Document):
 
     @property
     def rows(self) -> int:
+        """The number of rows that the map declares."""
         return self._syntax.rows
 
     @property
     def columns(self) -> int:
+        """The number of columns that the map declares."""
         return self._syntax.columns
 
     @property
@@ -71,9 +203,11 @@ class MapDocument(Document):
         return self._index_at(self._syntax.contents[layer], row, column)
 
     def set_ground(self, row: int, column: int, index: int) -> None:
+        """Write a cell's ground index, padding the text with 0 up to it."""
         self._write(self._syntax.sections[0], row, column, index)
 
     def set_content(self, row: int, column: int, index: int, layer: int = 0) -> None:
+        """Write a cell's content index in one layer, padding the text with 0 up to it."""
         self._check_layer(layer)
         self._write(self._syntax.sections[1 + layer], row, column, index)
 
@@ -125,14 +259,16 @@ class MapDocument(Document):
         if not 0 <= layer < self.layers:
             raise IndexError(f"there is no content layer {layer}: the map has {self.layers}")
 
-    def _parse(self, text: str) -> None:
+    def parse(self, text: str) -> None:
+        """Check the syntax. Indices are looked up only by `to_level`."""
         self._syntax = parse(text, str(self.path))
 
-    def _build(self, options: Mapping[str, Any]) -> Level:
+    def build(self, options: Mapping[str, Any]) -> Level:
+        """Make the level of this one map, with the options `role` and `table`."""
         table = options.get("table", Table())
         if not isinstance(table, Table):
             message = f"the option 'table' cannot be a {type(table).__name__}"
-            raise LevelError(self._location, message, "give a loaders.layered.Table")
+            raise LevelError(self.location, message, "give a loaders.layered.Table")
         return build_level(self._syntax, table, role_of(self.path, options.get("role")))
 
 
@@ -145,3 +281,40 @@ def _with_word(line: str, position: int, number: int) -> str:
     end = words[-1].end() if words else 0
     added = " 0" * (position - len(words)) + " " + spelling
     return (line[:end] + added if words else added.lstrip()) + line[end:]
+
+
+def link(detective: MapDocument, ghost: MapDocument, *, table: Table | None = None) -> Level:
+    """Compile two maps into one level, with the ghost's grid east of the detective's."""
+    return _side_by_side(detective, ghost, {"table": table})
+
+
+def load_folder(first: MapDocument, options: Mapping[str, Any]) -> Level:
+    """Compile the whole folder that `first` is the first map of."""
+    folder = first.path.parent
+    with reporting("read", folder):
+        maps = maps_in_folder(folder)
+    missing = [role for role in ROLES if role not in maps]
+    if not missing:
+        return _side_by_side(first, MapDocument._open(maps["ghost"]), options)
+    level = first.to_level(**options)
+    message = f"this level has no map.{missing[0]}, so its one map is played alone"
+    return replace(level, warnings=(Problem(Location(str(folder)), message), *level.warnings))
+
+
+def _side_by_side(detective: MapDocument, ghost: MapDocument, options: Mapping[str, Any]) -> Level:
+    count = count_entities(detective._syntax) + count_entities(ghost._syntax)
+    check_limit(count, MAX_ENTITIES, "entities in the two maps", ghost._syntax.size_location)
+    west = detective.to_level(**{**options, "role": "detective"})
+    east = ghost.to_level(**{**options, "role": "ghost"})
+    # Rules find a cell's counterpart by adding or subtracting this shift. It exceeds both widths,
+    # so the result never falls in the cell's own grid.
+    shift = max(west.width, east.width) + CELL_PX
+    sizes = {name: max(west.metadata[name], east.metadata[name]) for name in ("rows", "columns")}
+    return replace(
+        west,
+        width=shift + east.width,
+        height=max(west.height, east.height),
+        entities=(*west.entities, *(replace(each, x=each.x + shift) for each in east.entities)),
+        metadata={**west.metadata, **sizes, "role": "both"},
+        warnings=west.warnings + east.warnings,
+    )

@@ -1,14 +1,69 @@
-"""The size and the layers of a map, cut to that size."""
+"""The text of a map: its size, its ground and its content layers, each closed by `---`."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import islice
 from typing import NamedTuple, TypeAlias
 
-from loaders._errors import LevelError, Location, Problem, quoted
-from loaders._limits import MAX_ENTITIES, check_limit
-from loaders._text import split_lines
-from loaders.layered._sections import INTEGER, SEPARATOR, WORD, Section, first_text, split_sections
+from loaders._errors import MAX_ENTITIES, LevelError, Location, Problem, check_limit, quoted
+from loaders._files import Locator, split_lines
+
+SEPARATOR = "---"
+WORD = re.compile(r"\S+")
+INTEGER = re.compile(r"[+-]?[0-9]{1,9}")
+
+
+class Section(NamedTuple):
+    """Lines `start` up to `stop`, counted from 0, without any blank ones at the end."""
+
+    start: int
+    stop: int
+    separator: int | None  # The line that closes it.
+
+
+def split_sections(lines: list[str], file: str, warnings: list[Problem]) -> Iterator[Section]:
+    """Yield the size section, the ground and each content layer."""
+    start = 0
+    for number, line in enumerate(lines):
+        if SEPARATOR in line:
+            if _starts_with_integer(line.replace("-", " ")):
+                message = f"numbers on a {SEPARATOR} line are not read; give them their own line"
+                warnings.append(Problem(Location(file, number + 1), message))
+            yield Section(start, _without_last_blanks(lines, start, number), number)
+            start = number + 1
+    yield from _unclosed_section(lines, start, file, warnings)
+
+
+def first_text(lines: list[str], start: int, stop: int) -> int | None:
+    """Return the first line in a range that is not blank."""
+    return next((number for number in range(start, stop) if lines[number].strip()), None)
+
+
+def _unclosed_section(
+    lines: list[str], start: int, file: str, warnings: list[Problem]
+) -> Iterator[Section]:
+    first = first_text(lines, start, len(lines))
+    if first is None:
+        return
+    if start == 0 or _starts_with_integer(lines[first]):
+        message = f"this last section is read although no {SEPARATOR} closes it; add one"
+        yield Section(start, _without_last_blanks(lines, start, len(lines)), None)
+    else:
+        message = f"the text after the last {SEPARATOR} is not a layer, and is not read"
+    warnings.append(Problem(Location(file, first + 1), message))
+
+
+def _starts_with_integer(line: str) -> bool:
+    word = WORD.search(line)
+    return bool(word and INTEGER.fullmatch(word.group()))
+
+
+def _without_last_blanks(lines: list[str], start: int, stop: int) -> int:
+    while stop > start and not lines[stop - 1].strip():
+        stop -= 1
+    return stop
+
 
 MAX_CELLS = 250_000
 MAX_LAYERS = 1_000
@@ -50,12 +105,10 @@ class Syntax:
 
 def parse(text: str, file: str) -> Syntax:
     """Check the syntax of a map. Indices are not looked up."""
-    # Nearly each of these becomes an entity, and counting is far quicker than reading them.
-    words = text.split()
-    check_limit(len(words) - words.count("0"), MAX_ENTITIES, "words other than 0", Location(file))
+    _check_word_count(text, file)
     lines = split_lines(text)
     warnings: list[Problem] = []
-    # Besides the content layers there are the size and the ground; one more proves an excess.
+    # Read the size, the ground, the most content layers allowed, and one more to notice an excess.
     sections = list(islice(split_sections(lines, file, warnings), MAX_LAYERS + 3))
     location, rows, columns = _read_size(lines, sections, file, warnings)
     check_limit(len(sections) - 2, MAX_LAYERS, "content layers", location)
@@ -66,6 +119,15 @@ def parse(text: str, file: str) -> Syntax:
     syntax.ground = _LayerReader(syntax, is_ground=True).read(sections[1])
     syntax.contents = [_LayerReader(syntax, is_ground=False).read(part) for part in sections[2:]]
     return syntax
+
+
+def _check_word_count(text: str, file: str) -> None:
+    # Nearly every word other than 0 becomes an entity, and counting is far quicker than reading.
+    words = text.split()
+    if (count := len(words) - words.count("0")) > MAX_ENTITIES:
+        starts = (word.start() for word in WORD.finditer(text) if word[0] != "0")
+        location = Locator(text, file)(next(islice(starts, MAX_ENTITIES, None)))
+        check_limit(count, MAX_ENTITIES, "words other than 0", location)
 
 
 def _read_size(

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from loaders.scroller._checks import Rectangle
 from loaders.scroller._document import ScrollerDocument
 from loaders.scroller._parts import (
     Asset,
@@ -18,13 +19,13 @@ from loaders.scroller._parts import (
     Obstacle,
     Picture,
     PlayerData,
+    Receivers,
     Section,
     Slide,
 )
-from loaders.scroller._places import Rectangle
-from loaders.scroller._receivers import Receivers
 
 SCHEMA = Path(__file__).with_name("level.xsd")
+"""The path of the dialect's XSD, for editors."""
 
 __all__ = [
     "SCHEMA",

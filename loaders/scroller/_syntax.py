@@ -1,16 +1,141 @@
-"""Checking elements against the grammar, and giving their attributes types."""
+"""The dialect's tags and attributes, and the parser that checks them.
+
+`level.xsd` states the same grammar for editors.
+"""
 
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
+from loaders._encodings import parse_elements
 from loaders._errors import LevelError, Location, quoted, suggest
-from loaders.scroller._grammar import MAX_NAME_LENGTH, RULES, VERSION, Attribute
-from loaders.scroller._xml import parse_xml
+from loaders._files import Locator
 
 if TYPE_CHECKING:
     from lxml.etree import _Element
+
+VERSION = 1
+MAX_NAME_LENGTH = 255
+TILE_SETS = ("background", "foreground", "play-area", "colour-map")
+
+_MAX_PIXELS = 1_000_000
+
+
+class Attribute(NamedTuple):
+    """An integer among `numbers`, or else a name."""
+
+    numbers: range | None = None
+    required: bool = True
+    default: int | None = None
+
+
+class Rule(NamedTuple):
+    """What an element may hold: children that stand once, at most once, or any number of times."""
+
+    attributes: Mapping[str, Attribute] = {}
+    once: tuple[str, ...] = ()
+    optional: tuple[str, ...] = ()
+    many: tuple[str, ...] = ()
+    has_text: bool = False
+
+    @property
+    def children(self) -> tuple[str, ...]:
+        return self.once + self.optional + self.many
+
+
+def _integer(lowest: int, highest: int, default: int | None = None) -> Attribute:
+    return Attribute(range(lowest, highest + 1), default is None, default)
+
+
+_NAME = Attribute()
+_OPTIONAL_NAME = Attribute(required=False)
+_POSITION = dict.fromkeys(("x", "y"), _integer(-_MAX_PIXELS, _MAX_PIXELS))
+_SIZE = dict.fromkeys(("width", "height"), _integer(1, _MAX_PIXELS))
+_OFFSET = dict.fromkeys(("offset-x", "offset-y"), _integer(-_MAX_PIXELS, _MAX_PIXELS, 0))
+_ASSET = Rule({"name": _NAME, "path": _NAME})
+
+RULES = {
+    "level": Rule(
+        {
+            "version": _integer(VERSION, VERSION),
+            "name": _OPTIONAL_NAME,
+            "view-width": _integer(1, _MAX_PIXELS, 320),
+            "view-height": _integer(1, _MAX_PIXELS, 180),
+        },
+        once=("textures", "characters", "player", "boss", "sections"),
+        optional=("audio", "cinematic"),
+    ),
+    "textures": Rule(many=("texture",)),
+    "texture": _ASSET,
+    "audio": Rule(many=("song", "effect")),
+    "song": _ASSET,
+    "effect": _ASSET,
+    "cinematic": Rule(many=("slide",)),
+    "slide": Rule({"name": _NAME}, has_text=True),
+    "characters": Rule(many=("character",)),
+    "character": Rule(
+        {
+            "name": _NAME,
+            "image": _NAME,
+            **_SIZE,
+            "health": _integer(1, 1_000_000),
+            "speed": _integer(0, 1_000, 100),
+            "damage": _integer(0, 1_000_000, 1),
+        }
+    ),
+    "player": Rule({"type": _NAME, **_POSITION}),
+    "boss": Rule({"name": _NAME, **_POSITION}),
+    "sections": Rule(many=("section",)),
+    "section": Rule(
+        {**dict.fromkeys(_POSITION, _integer(0, _MAX_PIXELS)), **_SIZE, "song": _OPTIONAL_NAME},
+        many=("enemy", "checkpoint", "obstacle", "object", *TILE_SETS, "camera-stop", "dialogue"),
+    ),
+    "enemy": Rule({"type": _NAME, **_POSITION}),
+    "checkpoint": Rule({**_POSITION, "effect": _OPTIONAL_NAME}),
+    "obstacle": Rule({"image": _NAME, **_POSITION, **_SIZE, **_OFFSET}),
+    "object": Rule({"image": _NAME, **_POSITION}),
+    **dict.fromkeys(TILE_SETS, Rule(many=("tile",))),
+    "tile": Rule({"name": _NAME, **_POSITION}),
+    "camera-stop": Rule({**_POSITION, "effect": _OPTIONAL_NAME}, many=("enemy",)),
+    "dialogue": Rule(
+        {"name": _NAME, "x": _POSITION["x"]._replace(required=False), "effect": _OPTIONAL_NAME},
+        has_text=True,
+    ),
+}
+
+
+# lxml knows no columns, and its lines are wrong for a tag that is wrapped or past line 65,535.
+# Outside comments, CDATA and instructions, each "<" of well-formed XML begins a tag.
+_MARKUP = re.compile(
+    r"<!--.*?(?:-->|\Z)|<!\[CDATA\[.*?(?:]]>|\Z)|<\?.*?(?:\?>|\Z)"
+    r"|<(?P<doctype>!DOCTYPE)|<(?P<start>[^/])",
+    re.DOTALL,
+)
+
+
+class Tree(NamedTuple):
+    """`locations` has one item for each element, in the order of their start tags."""
+
+    root: "_Element"
+    locations: Iterator[Location]
+
+
+def parse_xml(text: str, file: str) -> Tree:
+    """Parse well-formed XML that declares no entities, dropping comments and instructions."""
+    locate = Locator(text, file)
+    starts = list(_start_tags(text, locate))
+    return Tree(parse_elements(text, file), map(locate, starts))
+
+
+def _start_tags(text: str, locate: Locator) -> Iterator[int]:
+    for markup in _MARKUP.finditer(text):
+        if markup["doctype"]:
+            message = "a DOCTYPE is refused, since its entities could expand or read other files"
+            raise LevelError(locate(markup.start()), message, "remove it and write the values out")
+        if markup["start"]:
+            yield markup.start()
+
 
 _INTEGER = re.compile(r"[+-]?[0-9]{1,18}")
 _BLANKS = re.compile(r"[ \t\r\n]+")
@@ -54,7 +179,7 @@ def parse(text: str, file: str) -> Node:
     if root.tag != "level":
         message = f"not a side-scroller level: the outermost tag is {quoted(str(root.tag))}"
         raise LevelError(location, message, f'begin with <level version="{VERSION}">, no xmlns')
-    # First, because a newer file's new tags are not what is wrong with it.
+    # The version comes first, so that a newer file is refused for that and not for an unknown tag.
     version = _collapsed(root.get("version", ""))
     if _INTEGER.fullmatch(version) and int(version) > VERSION:
         message = f"this level has version {version}, newer than version {VERSION}"

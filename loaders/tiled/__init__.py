@@ -1,5 +1,6 @@
-"""Maps of the Tiled editor (`.tmx`, `.tmj` and its `.json`)."""
+"""Maps of the Tiled editor (`.tmx`, `.tmj`, its `.json` and `.xml`), and its `.world` files."""
 
 from loaders.tiled._document import TmjDocument, TmxDocument
+from loaders.tiled._world import WorldDocument
 
-__all__ = ["TmjDocument", "TmxDocument"]
+__all__ = ["TmjDocument", "TmxDocument", "WorldDocument"]

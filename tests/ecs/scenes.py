@@ -319,7 +319,7 @@ class Sparse(Scene):
 
 
 class Quiet(Sparse):
-    """Few movers and nothing that counts ticks, so that quiet time is skipped between writes."""
+    """Few movers and nothing that counts ticks, so that they drift many ticks at once."""
 
     side = 200
     population = (3, 14)

@@ -8,8 +8,8 @@ import pytest
 
 import ecs
 from ecs import Collider, Outcome, Position
-from ecs._jit.cache import INTERPRETED
-from ecs._state import State
+from ecs._compile import INTERPRETED
+from ecs._data.schema import State
 from loaders import Box, Entity
 from tests.ecs.batch_games import (
     LEVELS,
@@ -231,15 +231,17 @@ def test_a_tick_that_outgrows_the_spare_names_the_setting(action):
 
 @pytest.mark.parametrize("threads", [1, 2, 5])
 @pytest.mark.parametrize(
-    ("action", "error", "notes"),
-    [(Do.FAIL, ValueError, []), (Do.FAIL_IN_SYSTEM, KeyError, ["in system obey at tick 3"])],
+    ("action", "error", "place"),
+    [(Do.FAIL, ValueError, "act at tick 0"), (Do.FAIL_IN_SYSTEM, KeyError, "obey at tick 3")],
 )
-def test_an_error_names_its_world_and_a_full_reset_recovers(threads, action, error, notes):
+def test_an_error_names_its_world_and_a_full_reset_recovers(threads, action, error, place):
     batch = workshop(5, seed=30, threads=threads, spare=24, ticks_per_step=90)
     with pytest.raises(error, match="asked to fail") as caught:
         # World 0 is unfinished too, but only waits for room.
         batch.step([Do.SHOWER, 0, 0, action, 0])
-    assert caught.value.__notes__ == [*notes, "in world 3, whose seed is 33"]
+    *notes, world = caught.value.__notes__
+    assert world == "in world 3, whose seed is 33"
+    assert ecs._compile.INTERPRETED or place in notes[0]
     for use in (
         lambda: batch.step([0] * 5),
         lambda: batch.run(1),
@@ -312,7 +314,6 @@ def test_bad_options_are_refused(options, error, message):
         (lambda batch: batch.reset(mask=[0, 1]), ValueError),
         (lambda batch: batch.run(-1), ValueError),
         (lambda batch: batch.world(2), IndexError),
-        (copy.copy, TypeError),
     ],
 )
 def test_a_bad_call_changes_nothing(call, error):

@@ -1,8 +1,9 @@
-"""A batch resets and observes only what was edited, and shares statics until one is written.
+"""A batch's worlds share a template and a workspace, and each has only its edits for its own.
 
 The game here makes one edit at a time, so that none hides behind another.
 """
 
+import dataclasses
 from enum import IntEnum
 
 import numpy as np
@@ -10,7 +11,7 @@ import pytest
 
 import ecs
 from ecs import Acceleration, Collider, Period, Position, Transient, Velocity
-from ecs._state import State
+from ecs._data.schema import State
 from loaders import Box, Entity, Level
 from tests.ecs.batch_games import play_beside_twins
 
@@ -119,7 +120,7 @@ YARD = Level(
 
 
 def yard(count):
-    """Growing makes the next reset copy everything, so have done with it."""
+    """Grown already, so that any two are laid out alike."""
     batch = ecs.Batch(YARD, count, game=GAME)
     batch.step([Edit.SPAWN_BARE * STONES] * count)
     batch.step([Edit.NONE] * count)
@@ -152,7 +153,6 @@ def test_each_edit_is_seen_and_then_undone(edit):
 
 @pytest.mark.parametrize("seed", range(4))
 def test_mixed_edits(seed):
-    # More worlds than are ever put off at once.
     batch, generator = yard(11), np.random.default_rng(seed)
     for _ in range(2):
         actions = episode(generator, generator.integers(len(Edit), size=4), 11)
@@ -160,8 +160,13 @@ def test_mixed_edits(seed):
         assert_as_new(batch)
 
 
-def test_an_unedited_world_shares_the_templates_statics():
-    batch = ecs.Batch(YARD, 2, game=GAME)
-    for _ in range(3):
-        batch.step([Edit.DESPAWN * STONES, Edit.MOVE * STONES])
-    assert [bool(batch._arena.state(index).same_statics) for index in range(2)] == [True, False]
+def test_a_world_holds_its_edits_and_no_more():
+    def own_bytes(stones):
+        far = [Entity("wall", 200 + 9 * n, 0, Box(5, 5)) for n in range(stones)]
+        batch = ecs.Batch(dataclasses.replace(YARD, entities=[*YARD.entities, *far]), 2, game=GAME)
+        batch.step([Edit.NONE, Edit.MOVE * STONES])
+        return [batch.save(index)._content.chunks.nbytes for index in range(2)]
+
+    unedited, edited = own_bytes(3000)
+    assert unedited < edited < 500
+    assert own_bytes(0) == [unedited, edited]

@@ -2,13 +2,15 @@ import json
 import os
 import subprocess
 import sys
+import time
+from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
 
 import ecs
 import loaders
-from ecs.cli import _timing, main
+from ecs.cli import _output, main
 
 OWN_GAME = """
 import ecs
@@ -75,10 +77,10 @@ def test_every_real_level_runs_and_repeats(centitick, corpus):
         ("run wall --game nothing", "no game is named 'nothing'"),
         ("run wall --game absent:GAME", "No module named 'absent'"),
         ("run wall --game own_game:win", "not an ecs.Game"),
-        ("run wall --game own_game:CRASHING", "own_game.py:8: in system crash at tick 3"),
+        ("run wall --game own_game:CRASHING", "own_game.py:10: in system crash at tick 3"),
         ("run wall --game own_game:BAD_SETUP", "own_game.py:14: KeyError"),
         ("convert wall out.txt", "out.txt:1:1:"),
-        ("bench wall --bodies 5", "for the crowd"),
+        ("bench wall --bodies 5", "for the built-in scenes"),
     ],
 )
 def test_bad_input_is_a_message_and_a_failure(centitick, words, message):
@@ -136,6 +138,17 @@ def test_bench_counts_what_happened(centitick):
     assert round(facts["contacts_per_second"] * facts["seconds"]) == world.event_counts()["hit"]
 
 
+@pytest.mark.parametrize("scene", ecs.scenes.SCENES)
+def test_bench_runs_each_scene(centitick, scene):
+    world = ecs.scenes.SCENES[scene](80, cover=0.2)
+    before = world.event_counts()["hit"]
+    world.run(60)
+    result = centitick("bench", scene, "--bodies", 80, "--cover", 0.2, "--ticks", 60, "--json")
+    facts = json.loads(result.stdout)
+    hits = world.event_counts()["hit"] - before
+    assert round(facts["contacts_per_second"] * facts["seconds"]) == hits > 0
+
+
 def test_bench_starts_a_finished_game_again(centitick):
     result = centitick("bench", "pinball", "--game", "own_game:RULES", "--ticks", 100, "--json")
     facts = json.loads(result.stdout)
@@ -144,18 +157,21 @@ def test_bench_starts_a_finished_game_again(centitick):
 
 @pytest.mark.parametrize("terminal", [True, False])
 def test_progress_shows_only_on_a_terminal(monkeypatch, capsys, terminal):
-    monkeypatch.setattr(_timing, "_QUIET_SECONDS", -1)
+    monkeypatch.setattr(_output, "_QUIET_SECONDS", -1)
     monkeypatch.setattr(sys.stderr, "isatty", lambda: terminal)
-    watch = _timing.Stopwatch(50)
+    watch = _output.Stopwatch(50)
     watch.run(ecs.load("pinball"), 50)
     watch.close()
     assert ("/50.0" in capsys.readouterr().err) == terminal
 
 
-@pytest.mark.skipif(ecs._jit.cache.INTERPRETED, reason="needs the compiler")
+@pytest.mark.skipif(ecs._compile.INTERPRETED, reason="needs the compiler")
 def test_only_the_first_run_says_that_it_is_compiling(centitick):
     command = [sys.executable, "-m", "ecs.cli", "run", "pinball", "--game", "own_game:RULES"]
     environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
+    # The cache knows a system by its content, so this one must be new to it.
+    unique = f"add_score({time.time_ns() % 10**12})"
+    Path("own_game.py").write_text(OWN_GAME.replace("finish(ecs.Outcome.WON)", unique))
     first, second = (
         subprocess.run(command, capture_output=True, text=True, check=True, env=environment)
         for _ in range(2)

@@ -6,10 +6,11 @@ import sys
 from typing import Annotated, NamedTuple
 
 import esper
+import numpy as np
 import pytest
 
 import ecs
-from ecs import Collider, Position, Response, Transient, Velocity
+from ecs import Acceleration, Collider, Period, Position, Response, Transient, Velocity
 from ecs.esper import Attachment, attach
 from ecs.games.breakout import Ball, Brick
 from examples import esper_game
@@ -156,7 +157,13 @@ class TestViews:
 
     @pytest.mark.parametrize(
         ("name", "value", "error"),
-        [("volts", 100, ValueError), ("volts", 1.5, TypeError), ("amps", 1, AttributeError)],
+        [
+            ("volts", 100, ValueError),
+            ("volts", 1.5, TypeError),
+            ("volts", 7.0, TypeError),
+            ("volts", [7], TypeError),
+            ("amps", 1, AttributeError),
+        ],
     )
     def test_a_bad_write_changes_nothing(self, link, name, value, error):
         charge = get(create(link, Charge(7)), Charge)
@@ -497,6 +504,31 @@ class Drift:
         self.dx = -self.dx
 
 
+@dataclasses.dataclass
+class Place:
+    x: float
+    y: float
+
+
+@dataclasses.dataclass
+class Square:
+    side: int
+
+
+@dataclasses.dataclass
+class Every:
+    ticks: int
+
+
+@dataclasses.dataclass
+class Savings:
+    coins: float
+
+
+class Purse(ecs.Component):
+    cents: int
+
+
 class TestHandingOver:
     @pytest.fixture
     def drifter(self, link):
@@ -522,6 +554,12 @@ class TestHandingOver:
         first, second = create(link, shared), create(link, shared)
         get(first, Drift).dx = 3
         assert (get(first, Velocity), get(second, Velocity)) == ((300, 0), (100, 0))
+
+    def test_one_attribute_may_stand_for_two_fields(self, link):
+        link.hand_over(Square, Collider, width="side", height="side")
+        entity = create(link, Square(4))
+        get(entity, Square).side = 6
+        assert get(entity, Collider) == Collider(6, 6)
 
     def test_it_comes_and_goes_with_its_component(self, world, link, drifter):
         handle, saved = link.handle_of(drifter), link.snapshot()
@@ -587,6 +625,90 @@ class TestHandingOver:
         assert all(axis.min() >= 0 and axis.max() < side for axis in places)
 
 
+def assign_each_field(convert):
+    def write_back(entity, key):
+        view = get(entity, key)
+        for name in key._fields if issubclass(key, ecs.Component) else key.__annotations__:
+            setattr(view, name, convert(getattr(view, name)))
+
+    return write_back
+
+
+def remove_and_add(entity, key):
+    esper.add_component(entity, copy.copy(esper.remove_component(entity, key)))
+
+
+WRITE_BACKS = {
+    "assign": assign_each_field(lambda value: value),
+    "assign numpy's": assign_each_field(lambda value: np.array([value])[0]),
+    "add a copy": lambda entity, key: esper.add_component(entity, copy.copy(get(entity, key))),
+    "add the view": lambda entity, key: esper.add_component(entity, get(entity, key)),
+    "remove and add": remove_and_add,
+}
+
+
+class TestWritesThatChangeNothing:
+    @pytest.fixture
+    def mover(self, link):
+        """Has remainders, a timer under way, and fields that the game's classes cannot hold."""
+        link.hand_over(Place, Position)
+        link.hand_over(Drift, Velocity, x="dx", y="dy", scale=100)
+        link.hand_over(Square, Collider, width="side", height="side")
+        link.hand_over(Every, Period)
+        link.hand_over(Savings, Purse, cents="coins", scale=100)
+        own = Place(0, 0), Drift(0.37, 0.21), Square(4), Every(3), Savings(0)
+        entity = create(link, *own, Acceleration(1, 0), Transient(99), Charge(7))
+        link.world.set(link.handle_of(entity), Collider(3, 4, layer=2), Purse(2**60 + 1))
+        link.run(4)
+        return entity
+
+    @pytest.mark.parametrize("way", WRITE_BACKS)
+    def test_the_world_stays_as_it_is(self, world, link, mover, way):
+        alone = world.clone()
+        keys = [*map(type, world.components(link.handle_of(mover)))]
+        for key in [*keys, Place, Drift, Square, Every, Savings]:
+            WRITE_BACKS[way](mover, key)
+            link.run(1)
+            alone.run(1)
+            assert world.digest() == alone.digest(), key
+        assert_in_step(link)
+
+    def test_a_clamp_that_does_not_bind_leaves_slow_motion_alone(self, link):
+        link.hand_over(Place, Position)
+        place = get(create(link, Place(0, 0), Velocity(90, 0)), Place)
+        esper.add_processor(Calling(lambda: setattr(place, "y", min(place.y, 100))))
+        for _ in range(100):
+            esper.process()
+        assert place.x == 90
+
+    def test_handing_over_what_the_world_has_already(self, world, link):
+        entity = create(link, Position(0, 0), Velocity(90, 0), Place(0, 0))
+        link.run(1)
+        link.hand_over(Place, Position)
+        link.run(9)
+        assert get(entity, Place) == Place(9, 0)
+
+    def test_a_write_back_does_not_undo_a_real_write(self, link, mover):
+        WRITE_BACKS["add a copy"](mover, Place)
+        esper.add_component(mover, Position(50, 60))
+        link.sync()
+        assert get(mover, Place) == Place(50, 60)
+
+    def test_one_class_may_take_anothers_place(self, world, link, mover):
+        digest, position = world.digest(), copy.copy(get(mover, Position))
+        esper.remove_component(mover, Place)
+        esper.add_component(mover, position)
+        link.sync()
+        assert (world.digest(), esper.has_component(mover, Place)) == (digest, False)
+
+    def test_a_real_write_is_still_the_worlds_set(self, world, link, mover):
+        alone, handle = world.clone(), link.handle_of(mover)
+        get(mover, Place).y = 50
+        get(mover, Period).ticks = 5
+        alone.set(handle, alone.get(handle, Position).replace(y=50), Period(5))
+        assert world.digest() == alone.digest()
+
+
 class TestSeveralWorlds:
     def test_each_keeps_to_its_own_esper_world(self, link, on):
         first, heard = create(link, *shot()), []
@@ -642,6 +764,40 @@ class TestSeveralWorlds:
                 call()
 
 
+def test_older_pickles_find_the_link_between_two_entities(link):
+    entity = create(link, Scorched())
+    assert get(entity, pickle.loads(b"cecs.esper._body\nBody\n.")).handle == link.handle_of(entity)
+
+
 def test_the_core_does_not_import_esper():
     script = "import sys, ecs; sys.exit('esper' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0
+
+
+class Pouch(ecs.Component):
+    gems: ecs.Array[2]
+
+
+def test_a_view_takes_a_whole_array_field():
+    world = ecs.World(9, 9)
+    handle = world.spawn(Pouch((1, 2)))
+    attach(world)
+    ((_, pouch),) = esper.get_component(Pouch)
+    pouch.gems = pouch.gems[::-1]
+    esper.process()
+    assert world.get(handle, Pouch).gems == (2, 1)
+
+
+def test_deleting_a_parent_deletes_its_children_on_both_sides():
+    world = ecs.World(9, 9)
+    parent = world.spawn(ecs.Position(0, 0))
+    family = [parent, world.spawn(ecs.Parent(parent)), world.spawn(ecs.Parent(parent))]
+    attachment = attach(world)
+    entities = [attachment.entity_of(handle) for handle in family]
+    attachment.delete(entities[0])
+    attachment.delete(entities[1])
+    esper.process()
+    assert len(world.query()) == 0
+    assert not any(map(esper.entity_exists, entities))
+    esper.process()
+    assert esper.get_component(ecs.Parent) == []

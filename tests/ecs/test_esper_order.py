@@ -6,6 +6,7 @@ import subprocess
 import sys
 
 import esper
+import pytest
 
 import ecs
 from ecs import Collider, Period, Position, Response, Transient, Velocity
@@ -95,6 +96,7 @@ def test_ids_query_order_and_handler_order():
     assert len(set(map(tuple, digests))) == 1
 
 
+@pytest.mark.slow
 def test_the_hash_seed():
     expected = play_apart(0)[0][-1]
     for seed in ("1", "2"):

@@ -6,7 +6,7 @@ import pytest
 
 import ecs
 from ecs import Collider, Position, Response, Velocity
-from ecs.systems.fetching import outgrows_cache
+from ecs._tick.neighbours import outgrows_cache
 from loaders import Polygon
 
 SIDE, WALL, MOVERS, COPIES = 900, 300, 200, 85

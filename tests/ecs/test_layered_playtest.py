@@ -124,6 +124,7 @@ def random_pair(generator):
     return [drawing + layer for drawing, layer in zip(rows, glove, strict=True)]
 
 
+@pytest.mark.slow
 def test_the_search_agrees_with_trying_every_key():
     generator, answers = random.Random(1), []
     for _ in range(40):
@@ -137,8 +138,8 @@ def test_the_search_agrees_with_trying_every_key():
     ("words", "status", "message"),
     [
         ([], 0, "cellar: solved"),
-        (["cellar", "--limit", "2"], 3, "gave up"),
-        (["wall"], 2, "not a layered level"),
+        pytest.param(["cellar", "--limit", "2"], 3, "gave up", marks=pytest.mark.slow),
+        pytest.param(["wall"], 2, "not a layered level", marks=pytest.mark.slow),
     ],
 )
 def test_the_command(words, status, message):

@@ -8,7 +8,7 @@ from click.testing import CliRunner
 
 import ecs
 import loaders
-from ecs import Outcome, Position
+from ecs import Outcome, Position, Velocity
 from ecs.cli import main
 from ecs.games.tiled import Coin, Controls, Crate, Platform, Player
 from loaders.tiled import TmxDocument
@@ -272,6 +272,26 @@ class TestCrates:
         assert 35 < x < 60
         assert (play.hold(RIGHT, 100)[-1], play.where(Crate)) == ((84, 16), (96, 0))
 
+    @pytest.mark.parametrize("order", [1, -1])
+    @pytest.mark.parametrize("size", [8, 12, 13, 16, 30])
+    @pytest.mark.parametrize("slopes", [("    ", "   /"), ("    ", "  ab"), ("   /", "  /#")])
+    def test_a_crate_is_pushed_up_a_slope(self, slopes, size, order):
+        rows = [f"    {slope}{(' ' if slope[-1] == ' ' else '#') * 4}" for slope in slopes]
+        things = [player(0, 64), thing("crate", 20, 64 - size, size, size)][::order]
+        play = Play([" " * 12] * 2 + rows + ["#" * 12], *things)
+        top = 48 if slopes[0][-1] == " " else 32
+        assert play.hold(RIGHT, 500)[-1] == (180 - size, top)
+        assert play.where(Crate) == (192 - size, top - size)
+
+    def test_a_crate_is_pushed_up_a_slope_to_the_left(self):
+        things = player(116, 48), thing("crate", 90, 32, 16, 16)
+        play = Play([" " * 8, " " * 8, "###\\    ", "#" * 8], *things)
+        assert (play.hold(LEFT, 400)[-1], play.where(Crate)) == ((16, 32), (0, 16))
+
+    def test_a_crate_on_the_head_stays_there_at_a_wall(self):
+        play = Play(["  ", "  ", "##"], player(20, 32), thing("crate", 18, 10, 10, 10))
+        assert (play.hold(RIGHT, 30)[-1], play.where(Crate)) == ((20, 32), (18, 10))
+
     def test_a_crate_falls_and_bears_the_player(self):
         play = Play([" ", " ", "C", " ", " ", "#"], player(2, 12))
         assert play.hold(NOTHING, 60)[-1] == (2, 64)
@@ -370,11 +390,17 @@ class TestRates:
         assert world.get(world.first(Player), Player) == Player(300, 1040, 50)
 
     @pytest.mark.parametrize("value", [-1, 9.8, "fast", True, ecs.MAX_SPEED + 1])
-    def test_a_bad_one_is_refused_by_name(self, value):
+    @pytest.mark.parametrize("source", ["rates", "properties"])
+    def test_a_bad_one_is_refused_by_name(self, source, value):
+        level = dataclasses.replace(loaders.load("hills"), metadata={source: {"gravity": value}})
         with pytest.raises(loaders.LevelError, match="property gravity must be a whole number"):
-            Play(FLAT, player(0, 80), gravity=value)
+            ecs.load(level)
 
-    @pytest.mark.parametrize("name", ["tile_size", "bounds", "properties"])
+    def test_one_in_another_engines_units_gives_way_to_ours(self):
+        world = ecs.load(TmxDocument(tmx(FLAT, player(0, 80), gravity=9.8)).to_level())
+        assert world.get(world.first(Player), Player).gravity == 25
+
+    @pytest.mark.parametrize("name", ["tile_size", "bounds", "properties", "rates"])
     @pytest.mark.parametrize("value", [[], 3, "abcd", [1.5, None]])
     def test_bad_metadata_is_refused_by_name(self, name, value):
         level = dataclasses.replace(loaders.load("hills"), metadata={name: value})
@@ -465,3 +491,46 @@ class TestCommandLine:
     )
     def test_flags_give_the_map_its_meaning(self, run, who, flags, outcome):
         assert run("--player", who, *flags.split())[0]["outcome"] == outcome
+
+
+@pytest.mark.parametrize("wait", [5, 6, 7])
+@pytest.mark.parametrize("speed", [30, 100, 150, 199, 350])
+def test_down_drops_through_a_descending_platform_in_either_order(speed, wait):
+    lift = thing("platform", 70, 32, 32, 8, travel_x=0, travel_y=200, one_way=True, speed=speed)
+    rider, rows = player(80, 32), [" " * 10] * 20 + ["#" * 10]
+    for things in ((rider, lift), (lift, rider)):
+        play = Play(rows, *things)
+        play.hold(NOTHING, wait + 30)
+        assert play.world.get(play.world.first(Platform), Velocity).y == speed
+        assert play.place[1] == play.where(Platform).y
+        play.hold(DOWN, 1)
+        assert play.hold(NOTHING, 150)[-1] == (80, 320)
+
+
+class TestKnockback:
+    @pytest.mark.parametrize("controls", [NOTHING, LEFT, RIGHT, JUMP])
+    @pytest.mark.parametrize("way", [-1, 1])
+    def test_it_overrules_the_controls_until_it_has_died_down(self, way, controls):
+        play = Play(FLAT, player(74, 80))
+        play.world.set(play.body, Velocity(400 * way, -300))
+        assert play.hold(controls, 12)[-1] == (74 + 31 * way, 64)
+        play.hold(NOTHING, 80)
+        assert play.world.get(play.body, Velocity).x == 0
+        assert play.hold(RIGHT, 11)[-1][0] > 74 + 32 * way + 12
+
+    def test_in_a_top_down_game(self):
+        play = Play(FLAT, player(74, 60), game="topdown")
+        play.world.set(play.body, Velocity(400, -300))
+        assert play.hold(NOTHING, 40)[-1] == (106, 36)
+
+    def test_it_knocks_the_player_off_a_ladder(self):
+        play = Play(["HHHH"] * 5 + ["####"], player(2, 80))
+        play.hold(UP, 30)
+        play.world.set(play.body, Velocity(400, 0))
+        assert play.hold(NOTHING, 60)[-1] == (34, 80)
+
+    def test_a_player_who_is_slowed_down_does_not_skid(self):
+        play = Play(FLAT, player(10, 80))
+        play.hold(RIGHT, 5)
+        play.world.set(play.body, play.world.get(play.body, Player).replace(speed=0))
+        assert len(set(play.hold(RIGHT, 9))) == 1

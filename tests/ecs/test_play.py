@@ -1,5 +1,6 @@
 """Keys, time, rewinding and recording, and then the window around them."""
 
+import dataclasses
 import shutil
 import subprocess
 import sys
@@ -14,12 +15,12 @@ import loaders
 from ecs import Position, Velocity
 from ecs.cli import main
 from ecs.games import breakout, layered, scroller, tanks, tiled
-from ecs.play import _controls, _timelines, controls, play, watch
-from ecs.play._takes import Takes
-from ecs.play._timelines import Live, Recorded
-from ecs.play._transport import Transport
+from ecs.play import ControlScheme, _controls, _timelines, controls, play, watch
+from ecs.play._loop import GameLoop
+from ecs.play._timelines import Live, Recorded, Session
 from ecs.render import to_array
 from ecs.replay import Replay
+from ecs.scenes import crowd
 
 
 class Ship(ecs.Component):
@@ -27,39 +28,38 @@ class Ship(ecs.Component):
 
 
 class Seat:
-    """A transport under a clock that the test moves."""
+    """A loop under a clock that the test moves."""
 
     def __init__(self, timeline):
         self.now = 0
-        self.transport = Transport(timeline, clock=lambda: self.now)
-        self.transport.update()
+        self.loop = GameLoop(timeline, clock=lambda: self.now)
+        self.loop.update()
 
     @property
     def world(self):
-        return self.transport.timeline.world
+        return self.loop.timeline.world
 
     def wait(self, milliseconds, frame_ms=20):
         for _ in range(milliseconds // frame_ms):
             self.now += frame_ms
-            self.transport.update()
+            self.loop.update()
 
     def hold(self, key, milliseconds):
-        self.transport.press(key)
+        self.loop.press(key)
         self.wait(milliseconds)
-        self.transport.release(key)
+        self.loop.release(key)
 
     def tap(self, *keys):
         for key in keys:
             self.hold(key, 0)
 
 
-def takes_of(source, game=None, record=None, **options):
-    usual = {"seed": 0, "settings": None, "autopilot": False, "on_load": None}
-    return Takes(read=lambda: loaders.load(source, **options), game=game, record=record, **usual)
+def session_of(source, game=None, record=None, **options):
+    return Session(source=lambda: loaders.load(source, **options), game=game, record=record)
 
 
 def seat_at(source, **options):
-    return Seat(Live(takes_of(source, **options).start))
+    return Seat(Live(session_of(source, **options).start))
 
 
 @pytest.mark.parametrize("frame_ms", [1, 7, 35, 700])
@@ -74,13 +74,13 @@ def test_a_stall_and_a_slow_world_are_not_made_up_for(monkeypatch):
     seat = seat_at("pinball")
     seat.wait(3_600_000, 3_600_000)
     assert seat.world.tick == 200
-    step = seat.transport.timeline.step
+    step = seat.loop.timeline.step
 
     def slow_step(*arguments):
         seat.now += 100
         step(*arguments)
 
-    monkeypatch.setattr(seat.transport.timeline, "step", slow_step)
+    monkeypatch.setattr(seat.loop.timeline, "step", slow_step)
     seat.wait(1000, 1000)
     assert seat.world.tick == 203
 
@@ -88,9 +88,9 @@ def test_a_stall_and_a_slow_world_are_not_made_up_for(monkeypatch):
 def test_pause_and_single_steps():
     seat = seat_at("pinball")
     seat.wait(100)
-    seat.transport.press("p")
+    seat.loop.press("p")
     seat.hold("p", 500)  # A key that repeats must not undo itself.
-    assert (seat.world.tick, seat.transport.notice) == (10, "Paused")
+    assert (seat.world.tick, seat.loop.notice) == (10, "Paused")
     seat.tap(".", ".")
     digest = seat.world.digest()
     seat.tap(".", ",")
@@ -118,7 +118,7 @@ def test_a_lost_game_can_be_rewound_as_far_as_memory_allows(monkeypatch):
     monkeypatch.setattr(_timelines, "_MOST_SNAPSHOTS", 10)
     seat = seat_at("wall")
     seat.hold("left", 30_000)
-    assert seat.transport.notice.startswith("Lost")
+    assert seat.loop.notice.startswith("Lost")
     end = seat.world.tick
     seat.hold("backspace", 2000)
     assert seat.world.outcome == ecs.Outcome.RUNNING
@@ -132,19 +132,19 @@ def test_reloading_reads_the_file_and_survives_a_broken_one(tmp_path):
     file.write_text(text[:60])
     seat.tap("r")
     seat.wait(100)
-    assert seat.transport.notice.startswith(f"{file}:")
+    assert seat.loop.notice.startswith(f"{file}:")
     assert seat.world.tick == 10
     file.write_text(text.replace('"width": 240,\n', '"width": 300,\n'))
     seat.tap("r")
     seat.wait(60)
-    assert (seat.world.width, seat.world.tick, seat.transport.notice) == (300, 4, "")
+    assert (seat.world.width, seat.world.tick, seat.loop.notice) == (300, 4, "")
 
 
 def test_debug_keeps_recent_events():
     seat = seat_at("pinball")
     seat.tap("tab")
     seat.wait(4360)
-    assert {406 <= event.tick <= 436 for event in seat.transport.timeline.events} == {True}
+    assert {406 <= event.tick <= 436 for event in seat.loop.timeline.events} == {True}
 
 
 def test_breakout_keys():
@@ -167,8 +167,8 @@ def test_layered_keys_lose_no_tap_and_pile_up_no_repeats():
     assert seat.world.get(detective, Position) == (32, 64)
     assert seat.world.get(ghost, Position) == (x + 32, y)
     for _ in range(5):
-        seat.transport.press("right")
-    seat.transport.release("right")
+        seat.loop.press("right")
+    seat.loop.release("right")
     seat.wait(1000)
     assert seat.world.get(ghost, Position) == (x + 64, y)
     alone = seat_at("cellar", role="detective")
@@ -198,7 +198,7 @@ def test_tiled_keys(name, key, sign):
     seat.hold("right", 100)
     seat.hold(key, 100)
     assert np.sign(np.subtract(seat.world.get(player, Position), (x, y))).tolist() == [1, sign]
-    assert ("jump" in seat.transport.timeline.help) == (key == "space")
+    assert ("jump" in seat.loop.timeline.help) == (key == "space")
 
 
 def test_the_player_drives_one_tank_and_the_rest_drive_themselves():
@@ -208,9 +208,9 @@ def test_the_player_drives_one_tank_and_the_rest_drive_themselves():
     seat.wait(200)
     assert world.get(mine, Velocity) == (0, 0)
     assert (world.get_many(others, tanks.Controls).drive == 100).all()
-    assert seat.transport.timeline.followed == mine
-    seat.transport.press("up")
-    seat.transport.press("left")
+    assert seat.loop.timeline.followed == mine
+    seat.loop.press("up")
+    seat.loop.press("left")
     seat.hold("space", 40)
     assert world.get(mine, tanks.Controls) == (100, -100, True)
 
@@ -226,7 +226,7 @@ def test_a_game_declares_its_own_controls(monkeypatch):
     seat = seat_at("wall", game=game)
     seat.hold("w", 100)
     assert seat.world.get(seat.world.first(Ship), Position) == (155, 346)
-    assert seat.transport.timeline.help == "Fly"
+    assert seat.loop.timeline.help == "Fly"
     with pytest.raises(TypeError, match="component classes"):
         controls(fly)
 
@@ -240,21 +240,21 @@ def test_a_game_without_controls_runs_under_its_autopilot():
 
 @pytest.mark.parametrize("name", ["wall", "arena", "cellar", "harbour", "hills", "courtyard"])
 def test_a_recording_plays_back_what_was_kept(name, tmp_path):
-    takes = takes_of(name, record=tmp_path / "run.replay")
-    seat = Seat(Live(takes.start))
+    session = session_of(name, record=tmp_path / "run.replay")
+    seat = Seat(Live(session.start))
     for key in ("space", "space", "left", "backspace", "right", "down", "right"):
         seat.hold(key, 100 if key == "backspace" else 200)
     digest = seat.world.digest()
     seat.tap("r")
     seat.wait(220)
-    takes.close()
+    session.close()
     replay = Replay(tmp_path / "run.replay")
     replay.verify()
     assert Replay(tmp_path / "run-2.replay").last_tick == 200 // seat.world.tick_ms
     viewer = Seat(Recorded(replay, None))
     viewer.wait(2000)
     assert viewer.world.digest() == digest
-    assert viewer.transport.notice.startswith("The end")
+    assert viewer.loop.notice.startswith("The end")
     viewer.tap(",")
     assert viewer.world.tick == replay.last_tick - 1
     viewer.tap("r")
@@ -341,3 +341,62 @@ def test_without_pygame_the_command_names_the_extra():
     assert result.returncode == 1
     assert "extra `window`" in result.stderr
     assert "Traceback" not in result.stderr
+
+
+def test_a_game_carries_its_controls():
+    def fly(world, ship, keys):
+        world.set(ship, Velocity(100 * keys.x, 100 * keys.y))
+
+    schemes = [ControlScheme([Ship, tanks.Tank], fly, "Unfit"), ControlScheme([Ship], fly, "Fly")]
+    game = ecs.Game(
+        components=lambda entity: [Ship()] if entity.kind == "ball" else [], controls=schemes
+    )
+    seat = seat_at("wall", game=game)
+    seat.hold("w", 100)
+    assert seat.world.get(seat.world.first(Ship), Position) == (155, 346)
+    assert seat.loop.timeline.help == "Fly"
+    with pytest.raises(TypeError, match="ControlSchemes, not <function"):
+        seat_at("wall", game=dataclasses.replace(game, controls=[fly]))
+    with pytest.raises(TypeError, match="component classes"):
+        ControlScheme(Ship, fly)
+
+
+def test_a_game_that_is_built_on_a_shipped_one_has_its_controls():
+    level = dataclasses.replace(loaders.load("wall"), game="sandbox")
+    game = dataclasses.replace(breakout.GAME, controls=())
+    assert Live(Session(source=lambda: level, game=game).start).help == "Left, Right: steer"
+
+
+def test_a_world_is_played_from_where_it_stands(window):
+    world = ecs.load("cellar", autopilot=False)
+    world.run(7)
+    window("p", "s", ".", "s", ".", "escape")
+    assert play(world) is world
+    assert (world.tick, world.get(world.first(layered.Player), Position)) == (9, (32, 64))
+
+
+def test_a_world_restarts_where_it_began_and_each_attempt_is_recorded(tmp_path):
+    world = ecs.load("wall", autopilot=False)
+    world.run(7)
+    digest, session = world.digest(), Session(source=world, record=tmp_path / "run.replay")
+    seat = Seat(Live(session.start))
+    seat.hold("left", 200)
+    seat.tap("r")
+    assert world.digest() == digest
+    session.close()
+    replay = Replay(tmp_path / "run.replay")
+    replay.verify()
+    assert (replay.first_tick, replay.last_tick) == (7, 27)
+
+
+@pytest.mark.parametrize("make", [lambda: ecs.load("wall", seed=2), lambda: crowd(20)])
+def test_a_world_under_its_autopilot_or_without_a_level_plays_itself(window, make):
+    window(*"a" * 1000)
+    twin = make()
+    twin.run(5)
+    assert play(make(), ticks=5).digest() == twin.digest()
+
+
+def test_a_world_takes_no_options_for_loading():
+    with pytest.raises(TypeError, match=r"give seed, size to ecs\.load"):
+        play(ecs.load("wall"), seed=3, size=(400, 400))

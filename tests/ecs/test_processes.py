@@ -1,8 +1,7 @@
-"""Caching, threads, forks and signals: what shows only from one process to the next."""
+"""Threads, forks and signals: what shows only from one process to the next."""
 
 import json
 import os
-import shutil
 import signal
 import subprocess
 import sys
@@ -14,37 +13,15 @@ from pathlib import Path
 import pytest
 
 import ecs
-from ecs._jit import cache
-from ecs._threads import Team
+from ecs._batch.threads import Workers
+from ecs._compile import INTERPRETED
 from ecs.scenes import crowd
 from tests.ecs.batch_games import ROOM, WORKSHOP, Do, digests, short_traces, trace, workshop
 
-pytestmark = pytest.mark.skipif(cache.INTERPRETED, reason="needs the compiler")
+pytestmark = pytest.mark.skipif(INTERPRETED, reason="needs the compiler")
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs fork and signals")
 
 ROOT = Path(ecs.__file__).parents[1]
-GAME = """
-import ecs, tuning
-from tuning import Bonus
-
-@ecs.every(1)
-def score(world):
-    world.add_score(tuning.double(1) + Bonus().points)
-
-compiled = []
-with ecs._jit.announce_compiles(compiled.append):
-    world = ecs.World(9, 9, systems=[score])
-    world.run(1)
-print(world.score, *compiled)
-"""
-TUNING = """
-import ecs
-FACTOR = 2
-class Bonus(ecs.Component):
-    points: int = 100
-def double(number):
-    return number * FACTOR
-"""
 
 
 def python(*arguments, cwd=ROOT, stdin=None, **variables):
@@ -58,36 +35,6 @@ def python(*arguments, cwd=ROOT, stdin=None, **variables):
 @pytest.fixture(scope="module", autouse=True)
 def cached_tick():
     crowd(1).run(1)
-
-
-def test_a_second_start_compiles_nothing_and_an_edit_is_never_stale(tmp_path):
-    (tmp_path / "game.py").write_text(GAME)
-    tuning = TUNING
-    (tmp_path / "tuning.py").write_text(tuning)
-    assert python("game.py", cwd=tmp_path) == ["102", "score"]
-    assert python("game.py", cwd=tmp_path) == ["102"]
-    for old, new, score in [("= 2", "= 3", "103"), ("* F", "- F", "98"), ("100", "200", "198")]:
-        tuning = tuning.replace(old, new)
-        (tmp_path / "tuning.py").write_text(tuning)
-        assert python("game.py", cwd=tmp_path) == [score, "score"]
-
-
-def test_a_system_without_a_file_runs_uncached(tmp_path):
-    (tmp_path / "tuning.py").write_text(TUNING)
-    assert python("-", cwd=tmp_path, stdin=GAME) == ["102", "score"]
-
-
-def test_a_change_to_any_kernel_file_renames_the_machine_code(tmp_path, monkeypatch):
-    package = shutil.copytree(
-        ROOT / "ecs", tmp_path / "ecs", ignore=shutil.ignore_patterns("*.nb?")
-    )
-    monkeypatch.setattr(cache, "__file__", str(package / "_jit" / "cache.py"))
-    digests = {cache.core_digest.__wrapped__()}
-    for name in ("_limits.py", "_jit/columns.py", "systems/boxes.py"):
-        with (package / name).open("a") as source:
-            source.write("#")
-        digests.add(cache.core_digest.__wrapped__())
-    assert len(digests) == 4
 
 
 def test_building_a_world_compiles_nothing():
@@ -122,27 +69,10 @@ def test_a_second_batch_compiles_nothing():
 import ecs
 from tests.ecs.batch_games import workshop
 compiled = []
-with ecs._jit.announce_compiles(compiled.append):
+with ecs._compile.announce_compiles(compiled.append):
     print(len(workshop(3).step([1, 2, 3]).rewards), *compiled)
 """
     assert python("-c", script) == ["3"]
-
-
-@posix_only
-def test_a_read_only_install_with_no_writable_home_runs_uncached(tmp_path):
-    # Permissions would not stop root, but nobody can make a folder where a file is.
-    for package in ("ecs", "loaders"):
-        ignored = shutil.ignore_patterns("__pycache__")
-        shutil.copytree(ROOT / package, tmp_path / package, ignore=ignored)
-    for folder in [tmp_path, *filter(Path.is_dir, tmp_path.rglob("*"))]:
-        (folder / "__pycache__").touch()
-    (tmp_path / "game.py").write_text(GAME)
-    (tmp_path / "tuning.py").write_text(TUNING)
-    before, nowhere = set(tmp_path.rglob("*")), str(tmp_path / "__pycache__" / "nowhere")
-    places = dict.fromkeys(("HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR", "PYTHONPATH"), nowhere)
-    compiled = ["rebuild", "_index_changes", "score", "run_until"]
-    assert python("game.py", cwd=tmp_path, **places) == ["102", *compiled]
-    assert set(tmp_path.rglob("*")) == before
 
 
 def test_batches_give_the_same_uncompiled():
@@ -171,9 +101,41 @@ def test_two_threads_step_two_batches():
         assert list(pool.map(_trace_of, (0, 9))) == [_trace_of(0), _trace_of(9)]
 
 
+def test_a_thread_that_reads_a_running_world_changes_nothing():
+    world, reference = crowd(300), crowd(300)
+    with ThreadPoolExecutor(1) as pool:
+        running, reads = pool.submit(lambda: [world.run(50) for _ in range(200)]), 0
+        while not running.done():
+            assert len(world.in_box(-(10**6), -(10**6), 10**7, 10**7)) == 304
+            world.raycast(5, 5, 400, 300), world.digest(), world.clone()
+            reads += 1
+    reference.run(sum(running.result()))
+    assert reads
+    assert world.digest() == reference.digest()
+
+
+def test_two_threads_transfer_opposite_ways():
+    worlds = ecs.World(9, 9), ecs.World(9, 9)
+
+    def hand_over(source, destination):
+        for _ in range(500):
+            source.transfer(source.spawn(ecs.Position(1, 2)), destination)
+
+    threads = [
+        threading.Thread(target=hand_over, args=pair, daemon=True)
+        for pair in (worlds, worlds[::-1])
+    ]
+    for thread in threads:
+        thread.start()
+    for thread in threads:
+        thread.join(30)
+        assert not thread.is_alive()
+    assert [len(world.query()) for world in worlds] == [500, 500]
+
+
 def test_the_tick_releases_the_gil():
     state = crowd(2000)._state
-    worker = threading.Thread(target=ecs.systems.tick.run_until, args=(state, 20_000))
+    worker = threading.Thread(target=ecs._tick.tick.run_until, args=(state, 20_000))
     worker.start()
     seen = set()
     while worker.is_alive():
@@ -245,17 +207,17 @@ def test_ctrl_c_stops_a_batch_with_all_worlds_at_one_tick(ctrl_c, threads):
 
 
 @posix_only
-def test_ctrl_c_waits_for_a_batch_that_is_growing(ctrl_c, monkeypatch):
+def test_ctrl_c_leaves_a_growing_batch_usable(ctrl_c, monkeypatch):
     batch = workshop(2, spare=24)
     batch.step([Do.SHOWER] * 2)
-    grow = batch._arena.grow
+    grow = batch._worlds.grow
 
     def interrupted_grow():
         monkeypatch.undo()
-        ctrl_c()
         grow()
+        ctrl_c()
 
-    monkeypatch.setattr(batch._arena, "grow", interrupted_grow)
+    monkeypatch.setattr(batch._worlds, "grow", interrupted_grow)
     with pytest.raises(KeyboardInterrupt):
         batch.run(200)
     assert_usable_at_one_tick(batch, Do.SHOWER)
@@ -276,7 +238,7 @@ def test_ctrl_c_leaves_no_thread_at_work(ctrl_c):
         return True
 
     with pytest.raises(KeyboardInterrupt):
-        Team(2, 2).run(work)
+        Workers(2, 2).run(work)
     assert sorted(ended) == [0, 1]
 
 

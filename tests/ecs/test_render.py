@@ -19,8 +19,10 @@ import loaders
 from ecs import Collider, Position, Response, Velocity
 from ecs.cli import main
 from ecs.render import (
+    Caption,
     Heatmap,
-    _files,
+    Theme,
+    _renderers,
     capture,
     colour_of,
     open_renderer,
@@ -287,7 +289,7 @@ def test_a_gif_plays_in_real_time(bouncing, tmp_path):
 
 
 def test_a_failure_leaves_the_old_file(bouncing, tmp_path, monkeypatch):
-    monkeypatch.setattr(_files, "_MOST_GIF_PIXELS", 30_000)
+    monkeypatch.setattr(_renderers, "_MOST_GIF_PIXELS", 30_000)
     (tmp_path / "run.gif").write_text("old")
     with pytest.raises(ValueError, match="at most 30,000 pixels"):
         render(bouncing, tmp_path / "run.gif", 20, fit=(100, 100))
@@ -359,3 +361,48 @@ def test_the_documented_commands_make_the_readmes_pictures(centitick, tmp_path):
     for path in kept:
         with Image.open(path) as old, Image.open(path.relative_to(ROOT)) as new:
             assert old.size == new.size
+
+
+class Bare(Theme):
+    background = "#102030"
+    hidden = ("brick", "wall", "floor")
+
+    def __init__(self, world, images):
+        super().__init__(world, images)
+        self.painters = {"ball": lambda canvas, thing: canvas.text(*thing.center, "o", "red", 20)}
+
+    def caption(self, world):
+        return Caption(f"{len(self.entities)} things")
+
+
+@pytest.mark.parametrize("theme", [Bare, f"{__name__}:Bare"])
+def test_a_game_has_its_own_theme_and_its_worlds_keep_it(theme):
+    level = loaders.load("wall")
+    world, usual = ecs.load(level, game=ecs.Game(theme=theme)), ecs.load(level)
+    for each in (world, world.clone()):
+        assert set(capture(each).kinds) == {"ball", "paddle"}
+        assert to_array(each, status=False)[0, 0].tolist() == [0x10, 0x20, 0x30]
+        assert ">o<" in to_svg(each)
+        assert capture(each).caption == f"{len(level.entities)} things"
+    assert "brick" in capture(usual).kinds
+
+
+def test_a_game_without_a_theme_takes_that_of_the_levels_game():
+    assert to_array(ecs.load("wall", game=ecs.Game())).shape == to_array(ecs.load("wall")).shape
+    with pytest.raises(TypeError, match=r"subclass of ecs\.render\.Theme, not <class 'int'>"):
+        to_array(ecs.load("wall", game=ecs.Game(theme=int)))
+
+
+def test_no_shipped_game_imports_graphics_to_run():
+    code = (
+        "import sys, ecs, loaders; [*map(ecs.load, loaders.bundled())]; exit('PIL' in sys.modules)"
+    )
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_a_theme_reads_an_image_outside_its_folder_only_if_it_asks_to(tmp_path):
+    (tmp_path / "maps").mkdir()
+    Image.new("RGB", (3, 2)).save(tmp_path / "art.png")
+    theme = Theme(ecs.World(9, 9), tmp_path / "maps")
+    assert theme.image("../art.png", may_leave=True).size == (3, 2)
+    assert theme.image("../art.png") is None

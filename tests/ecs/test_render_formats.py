@@ -11,7 +11,7 @@ from PIL import Image
 import ecs
 import loaders
 from ecs.games import breakout, layered, scroller, tanks
-from ecs.render import _art, capture, colour_of, to_array, to_svg
+from ecs.render import _theme, capture, colour_of, to_array, to_svg
 from loaders import Entity
 
 RED, GREEN, BLUE, WHITE = (255, 0, 0), (0, 255, 0), (0, 0, 255), (255, 255, 255)
@@ -182,7 +182,7 @@ def test_an_image_that_cannot_be_used_is_as_if_absent(tiled_map, tmp_path, monke
             os.mkfifo(file)
         case "too large":
             file.write_bytes(whole)
-            monkeypatch.setattr(_art, "_MOST_PIXELS", 65)
+            monkeypatch.setattr(_theme, "_MOST_PIXELS", 65)
         case "no name":
             name = "x" * 900
     assert tiled_map(name) == absent

@@ -17,7 +17,7 @@ import ecs
 import loaders
 from ecs import Collider, Position, Response, Velocity
 from ecs.games import breakout, layered, scroller, tanks, tiled
-from ecs.replay import Recorder, Replay, ReplayError, _blocks, _journal, find_divergence
+from ecs.replay import Recorder, Replay, ReplayError, _format, _recorder, find_divergence
 
 ROLLBACK = Path(__file__).parents[2] / "examples" / "rollback.py"
 
@@ -81,15 +81,18 @@ def assert_plays(replay, digests):
 
 
 def kinds_in(path):
-    lines = b"".join(list(_blocks.read_blocks(path))[1:]).decode().splitlines()
+    lines = b"".join(list(_format.read_blocks(path))[1:]).decode().splitlines()
     return [line.split()[1] for line in lines]
+
+
+WITHOUT_AUTOPILOT = "sandbox", "trail", "forage", "tag"
 
 
 def press(world, chance):
     x, y, button = chance.randint(-1, 1), chance.randint(-1, 1), chance.random() < 0.5
     if world.level.game == "breakout":
         breakout.steer(world, world.first(breakout.Paddle), x)
-    elif world.level.game == "sandbox":
+    elif world.level.game in WITHOUT_AUTOPILOT:
         world.set(world.first(Velocity), Velocity(100 * x, 100 * y))
     else:
         controls = {
@@ -113,7 +116,7 @@ def test_every_game_plays_back_tick_for_tick(name, autopilot, path):
             digests[world.tick] = world.digest()
     replay = Replay(path)
     assert (replay.level, replay.game, replay.seed) == (world.level, world.level.game, 5)
-    assert replay.autopilot == (autopilot and replay.game != "sandbox")
+    assert replay.autopilot == (autopilot and replay.game not in WITHOUT_AUTOPILOT)
     assert (replay.keyframes, replay.complete, replay.warnings) == ((0, 16, 32, 40), True, [])
     assert "state" not in kinds_in(path)
     assert_plays(replay, digests)
@@ -270,7 +273,7 @@ def test_ctrl_c_leaves_a_whole_replay(path, monkeypatch):
         raise KeyboardInterrupt
 
     world = court()
-    monkeypatch.setattr(_journal.Journal, "check_if_due", interrupt)
+    monkeypatch.setattr(_recorder.Journal, "check_if_due", interrupt)
     with pytest.raises(KeyboardInterrupt):
         record(world, path, 100)
     replay = Replay(path)
@@ -339,14 +342,14 @@ def test_a_users_game_must_be_given_again(autopilot, path):
 
 
 def test_a_registered_game_is_found_by_name(path, monkeypatch):
-    monkeypatch.setitem(ecs._game._registered, "draining", DRAINING)
+    monkeypatch.setitem(ecs._core.game._registered, "draining", DRAINING)
     record(court(drain), path, 5)
     assert Replay(path).game == "draining"
     assert Replay(path).seek(4).get(BALL, Charge).volts == 496
 
 
 def test_a_long_run_has_few_checks(path):
-    journal = _journal.Journal(path, b"\n", court(), None)
+    journal = _recorder.Journal(path, b"\n", court(), None)
     journal.close()
 
     def count(following):
@@ -361,7 +364,7 @@ def test_a_long_run_has_few_checks(path):
 
 
 def test_a_slow_run_is_flushed_by_the_clock(path, monkeypatch):
-    monkeypatch.setattr(_journal, "_FLUSH_SECONDS", -1)
+    monkeypatch.setattr(_recorder, "_FLUSH_SECONDS", -1)
     with Recorder(court(), path) as recorder:
         recorder.run(3)
         assert Replay(path).last_tick == 3
@@ -458,7 +461,7 @@ def test_two_files_of_different_games_part_between_checks(tmp_path):
 @pytest.mark.parametrize("against_a_file", [False, True])
 @pytest.mark.parametrize(("gap", "ticks"), [(1, (70, 70, 70)), (None, (65, 128, 140))])
 def test_a_changed_game_is_found_out_by_the_checks(gap, ticks, against_a_file, path, monkeypatch):
-    monkeypatch.setattr(_journal, "_FLUSH_SECONDS", float("inf"))
+    monkeypatch.setattr(_recorder, "_FLUSH_SECONDS", float("inf"))
     record(court(drain), path, 140, keyframe_ticks=gap)
     other = None
     if against_a_file:
@@ -471,7 +474,7 @@ def test_a_changed_game_is_found_out_by_the_checks(gap, ticks, against_a_file, p
 
 
 def test_files_that_do_not_verify_agree_only_where_their_digests_do(tmp_path, monkeypatch):
-    monkeypatch.setattr(_journal, "_FLUSH_SECONDS", float("inf"))
+    monkeypatch.setattr(_recorder, "_FLUSH_SECONDS", float("inf"))
     for name, (ticks, volts) in {"a": (90, 1), "b": (90, 2), "c": (100, 1)}.items():
         record(court(drain), tmp_path / name, ticks, {90: Charge(volts)})
     a, b, c = (Replay(tmp_path / name, game=EDITED) for name in "abc")
@@ -504,10 +507,9 @@ def test_a_stored_state_hides_no_divergence(path):
 def test_earlier_rules_seek_by_keyframes_and_say_why_they_differ(path, monkeypatch):
     world = court(drain)
     record(world, path, 200, keyframe_ticks=100)
-    for module in ("_header", "_recording", "_replay"):
-        monkeypatch.setattr(f"ecs.replay.{module}.RULES_VERSION", ecs.RULES_VERSION + 1)
-    replay = Replay(path, game=EDITED)
     why = f"recorded under rules version {ecs.RULES_VERSION}, and this release has"
+    monkeypatch.setattr(ecs, "RULES_VERSION", ecs.RULES_VERSION + 1)
+    replay = Replay(path, game=EDITED)
     assert why in replay.warnings[0]
     assert replay.seek(200).digest() == world.digest()
     assert replay.seek(130).get(BALL, Charge).volts == 400 - 2 * 30
@@ -522,6 +524,7 @@ def test_two_peers_roll_back_to_the_same_digest(capsys):
     assert min(int(first[4]), int(second[4])) > 10
 
 
+@pytest.mark.slow
 def test_a_peers_rollbacks_are_recorded_without_states(path):
     example = runpy.run_path(str(ROLLBACK))
     new_court, peer = example["new_court"], example["Peer"]

@@ -81,8 +81,7 @@ def test_a_users_game_is_named_again(centitick):
 
 def test_earlier_rules_are_a_warning(centitick, monkeypatch):
     centitick("run pinball --game scoring_game:RULES --ticks 20 --record a")
-    for module in ("ecs.replay._header", "ecs.replay._recording", "ecs.replay._replay", "ecs"):
-        monkeypatch.setattr(f"{module}.RULES_VERSION", ecs.RULES_VERSION + 1)
+    monkeypatch.setattr(ecs, "RULES_VERSION", ecs.RULES_VERSION + 1)
     result = centitick("replay a --game sandbox --json")
     assert "a: warning: it was recorded under rules version" in result.stderr
     assert json.loads(result.stdout)["score"] == 2

@@ -13,9 +13,9 @@ import pytest
 
 import ecs
 from ecs import Position, Velocity
-from ecs.replay import Recorder, Replay, ReplayError, _blocks
+from ecs.replay import Recorder, Replay, ReplayError, _format
 
-START = b"CENTIRPL" + struct.pack("<I", 1)
+START = b"CENTIRPL" + struct.pack("<I", 2)
 
 
 def packed(texts, claims=None):
@@ -119,8 +119,8 @@ def test_a_lost_block_is_noticed_and_the_remedy_works(data, opened):
 
 
 def test_newer_versions_are_refused_by_name(data, texts, opened):
-    with refused("format version 2, and this release reads up to 1; upgrade"):
-        opened(b"CENTIRPL" + struct.pack("<I", 2) + b"anything")
+    with refused("format version 3, and this release reads up to 2; upgrade"):
+        opened(b"CENTIRPL" + struct.pack("<I", 3) + b"anything")
     with refused(f"rules version {ecs.RULES_VERSION + 1}, and this release has"):
         opened(with_header(texts, rules=ecs.RULES_VERSION + 1, unheard_of=1))
     with refused("Level JSON version 99"):
@@ -188,7 +188,7 @@ def test_a_huge_file_is_refused_unread(tmp_path):
 
 
 def test_a_recorder_stops_at_a_limit_with_a_file_that_plays(data, opened, tmp_path, monkeypatch):
-    monkeypatch.setattr(_blocks, "MAX_BLOCKS", 4)
+    monkeypatch.setattr(_format, "MAX_BLOCKS", 4)
     path = tmp_path / "bad.replay"
     with (
         refused("at most 4 blocks"),

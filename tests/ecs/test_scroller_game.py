@@ -269,6 +269,7 @@ def test_level_json_plays_the_same(tmp_path):
     assert world.digest() == HARBOUR_DIGEST
 
 
+@pytest.mark.slow
 def test_plain_python_plays_the_same():
     program = "import ecs; world = ecs.load('harbour'); world.run(10_000); print(world.digest())"
     environment = {**os.environ, "NUMBA_DISABLE_JIT": "1"}

@@ -75,6 +75,7 @@ class TestBouncing:
         assert world.events() == [(1, ecs.EventKind.HIT, ball, wall, 18, 18, -1, -1)]
         assert (world.get(ball, Position), world.get(ball, Velocity)) == ((18, 9), (0, -2000))
 
+    @pytest.mark.slow
     def test_speed_does_not_drift_over_a_million_bounces(self, world):
         corners = [(0, 7), (19, 0), (31, 13), (22, 29), (3, 24)]
         fence(world, corners)

@@ -12,7 +12,8 @@ import pytest
 
 import ecs
 import loaders
-from ecs import Collider, Position, Snapshot, SnapshotError, Velocity, _stored
+from ecs import Collider, Position, Snapshot, SnapshotError, Velocity
+from ecs._core import snapshot_bytes
 
 
 class Tag(ecs.Component):
@@ -94,8 +95,8 @@ def test_the_wrong_level_or_components_are_refused(stored):
 
 
 def test_an_undeclared_component_is_named():
-    stored = _stored.decode(lively_world().snapshot().to_bytes())
-    data = _stored.encode(stored._replace(components=["Unheard(of)"]))
+    stored = snapshot_bytes.decode(lively_world().snapshot().to_bytes())
+    data = snapshot_bytes.encode(stored._replace(components=["Unheard(of)"]))
     assert "Unheard(of); declare" in refusal(ecs.World(99, 99), Snapshot.from_bytes(data))
 
 
@@ -105,20 +106,20 @@ def test_damaged_and_newer_bytes_are_refused():
         (b"", "not a snapshot"),
         (data[:-1], "cut short"),
         (data[:60] + b"?" + data[61:], "damaged"),
-        (data[:8] + struct.pack("<I", 2) + data[12:], "format version 2"),
-        (_stored.encode(_stored.decode(data)._replace(rules=2)), "rules version 2"),
+        (data[:8] + struct.pack("<I", 4) + data[12:], "format version 4"),
+        (snapshot_bytes.encode(snapshot_bytes.decode(data)._replace(rules=99)), "rules version 99"),
     ]:
         with pytest.raises(SnapshotError, match=message):
             Snapshot.from_bytes(bad)
 
 
 def with_another_value(data, choose):
-    stored = _stored.decode(data)
+    stored = snapshot_bytes.decode(data)
     name = choose.choice([name for name, array in stored.arrays.items() if array.size])
     array = stored.arrays[name].copy()
     value = choose.choice([0, 1, -1, 2, 100, 2**24 + 1, 2**31 - 1, choose.getrandbits(13)])
     array.flat[choose.randrange(array.size)] = np.array(value).astype(array.dtype)
-    return _stored.encode(stored._replace(arrays=stored.arrays | {name: array}))
+    return snapshot_bytes.encode(stored._replace(arrays=stored.arrays | {name: array}))
 
 
 def with_another_byte(data, choose):

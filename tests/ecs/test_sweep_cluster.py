@@ -23,11 +23,11 @@ LOOPBACK = ["--host=127.0.0.1", "--no-dashboard", "--dashboard-address=127.0.0.1
 PIPES = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
 
 GAME = """
-import dataclasses, itertools, os, pathlib, time
+import dataclasses, os, pathlib, time
 import ecs
 from ecs.games import breakout
 
-starts = itertools.count()
+starts = iter(range(10**9))
 
 def stall_once(world):
     breakout.GAME.start(world)

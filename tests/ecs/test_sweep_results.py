@@ -10,8 +10,8 @@ import pytest
 import ecs
 import loaders
 from ecs import sweep
-from ecs.sweep._formats import Csv
-from ecs.sweep._job import Job
+from ecs.sweep._jobs import Job
+from ecs.sweep._results import Csv
 
 PINBALL = loaders.load("pinball")
 
@@ -129,6 +129,43 @@ def test_an_edited_game_is_noticed(table, make):
     rows = fill(table, **make(1))
     assert fill(table, **make(1)) == rows
     assert_refused(table, "another game", **make(2))
+
+
+def test_rows_of_other_rules_are_run_again_and_kept_if_they_hold(path, played, monkeypatch):
+    earlier = fill(path, [0, 7])
+    monkeypatch.setattr(ecs, "RULES_VERSION", ecs.RULES_VERSION + 1)
+    played.clear()
+    rows = fill(path)
+    assert sorted(played) == [0, 1, 2, 7]
+    assert rows == [earlier[0], *fill(None, [1, 2])]
+    assert sweep.read(path) == [*earlier, *rows[1:]]
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"ticks": 21}, "a limit of 20 ticks, not 21"),
+        ({"levels": {"pin": "wall"}}, "seed 0 of 'pin' now ends otherwise"),
+        ({"game": ecs.Game(start=lambda world: 1 // 0)}, "now fails with ZeroDivisionError"),
+    ],
+)
+def test_rows_of_other_rules_that_do_not_hold_are_refused(path, changes, message, monkeypatch):
+    fill(path)
+    path.write_bytes(path.read_bytes()[:-9])
+    monkeypatch.setattr(ecs, "RULES_VERSION", ecs.RULES_VERSION + 1)
+    assert_refused(path, message, **changes)
+
+
+def test_reading_leaves_out_a_cut_line_and_names_any_other_fault(path):
+    with pytest.raises(sweep.SweepError, match="cannot read the file"):
+        sweep.read(path)
+    rows = fill(path)
+    assert sweep.read(path) == rows
+    path.write_bytes(path.read_bytes()[:-9])
+    assert sweep.read(path) == rows[:-1]
+    path.write_text("notes\n")
+    with pytest.raises(sweep.SweepError, match=f"{path.name}:1: "):
+        sweep.read(path)
 
 
 def test_rows_of_other_levels_stay_and_are_mentioned(path, caplog):

@@ -8,7 +8,7 @@ import pytest
 import ecs
 from ecs import Acceleration, Collider, Period, Position, Response, Transient, Velocity
 
-compiled_only = pytest.mark.skipif(ecs._jit.cache.INTERPRETED, reason="needs the compiler")
+compiled_only = pytest.mark.skipif(ecs._compile.INTERPRETED, reason="needs the compiler")
 
 
 class Health(ecs.Component):
@@ -241,7 +241,8 @@ def test_what_cannot_be_compiled_is_named(function, cause):
     world = ecs.World(9, 9, systems=[ecs.every(1)(function)])
     with pytest.raises(ecs.SystemCompileError, match=cause) as caught:
         world.run(1)
-    place = f"test_systems.py:{function.__code__.co_firstlineno}: system {function.__name__} "
+    line = function.__code__.co_firstlineno + (function.__name__ != "<lambda>")
+    place = f"test_systems.py:{line}: system {function.__name__} "
     assert place in str(caught.value)
     assert world.tick == 0
 
@@ -284,3 +285,14 @@ def test_a_signal_reaches_later_systems_and_the_caller():
     assert (world.first(Velocity), world.first(Collider)) == (mover, ecs.NO_ENTITY)
     with pytest.raises(RuntimeError, match="only a system"):
         world.signal(caller)
+
+
+LEDGE = Collider(8, 2, Response.STOP, one_way=True)
+
+
+def test_a_component_can_be_a_global_constant():
+    world = ecs.World(
+        9, 9, systems=[ecs.every(1)(lambda world: world.add_score(world.spawn(LEDGE)))]
+    )
+    world.run(1)
+    assert world.get(world.score, Collider) == LEDGE

@@ -235,3 +235,23 @@ def test_nor_on_the_real_maps(corpus):
     assert maps
     for path in maps:
         check_run(path, TICKS)
+
+
+@pytest.mark.parametrize(("setting", "ticks"), [("_reloadTime 2.5", 250), ("_shotRange 120", 120)])
+def test_the_reload_time_is_a_shots_lifetime(setting, ticks):
+    world = world_of(f"options; +r; -set {setting}; end")
+    shot = fire(world, 500, 300)
+    world.run(ticks - 1)
+    assert world.alive(shot)
+    world.run(1)
+    assert not world.alive(shot)
+
+
+@pytest.mark.parametrize("rotation", [0, 45])
+@pytest.mark.parametrize(("flag", "bounces"), [("ricochet", True), ("name a", False)])
+def test_a_shot_ricochets_off_a_base_that_says_so(flag, bounces, rotation):
+    world = world_of(f"base; size 10 10 5; color 1; rot {rotation}; {flag}; end")
+    shot = fire(world, 700, 980)
+    world.run(25)
+    assert world.alive(shot) == bounces
+    assert not bounces or world.get(shot, Velocity).x <= 5

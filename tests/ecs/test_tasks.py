@@ -1,15 +1,19 @@
 """Each shipped task means what the manual says: its observations are enough to steer by."""
 
+import dataclasses
+
 import numpy as np
 import pytest
 
 import ecs
 from ecs import Outcome, Position
-from ecs.games import layered, tanks
+from ecs.games import breakout, layered, tanks
 from ecs.games.layered import Key, Player
 from ecs.games.tanks import Agent, Controls, Heading, Shot, Tank
 from loaders.bzw import WorldDocument
+from loaders.tiled import TmxDocument
 from tests.ecs.batch_games import Alone
+from tests.ecs.test_platformer import player, thing, tmx
 
 STILL, FIRE = 4, 13
 
@@ -112,3 +116,91 @@ def test_a_tank_sees_from_where_it_stands():
     assert row[9:14] == pytest.approx([1, 0, 0.1, 0, 0])
     assert world.alive(world.first(Shot))
     assert row[14:] == pytest.approx([1, 0, 0.1, 0, -1])
+
+
+def random_rows(batch, steps):
+    """Hold each action for a while, so that the player gets somewhere."""
+    actions = np.random.RandomState(5).randint(batch.task.actions, size=(steps // 6, len(batch)))
+    rows = [batch.observations]
+    rows += [batch.step(row, restart=True).observations for row in actions.repeat(6, axis=0)]
+    return np.concatenate(rows)
+
+
+@pytest.mark.parametrize(
+    "name", ["wall", "fortress", "arena", "cellar", "harbour", "hills", "courtyard"]
+)
+def test_a_shipped_tasks_bounds_hold_and_are_of_use(name):
+    batch = ecs.Batch(name, 16, max_steps=500)
+    rows, (low, high) = random_rows(batch, 1500), batch.observation_bounds
+    assert (low < high).all()
+    assert ((low <= rows) & (rows <= high)).all()
+    assert np.ptp((rows - low) / (high - low), axis=0)[:5].max() > 0.5
+    assert (high - low).max() <= 12
+
+
+@pytest.mark.parametrize(
+    ("rows", "things", "rates"),
+    [
+        (["   ", "###", "   "], [player(16, 16)], {}),  # It jumps out at the top.
+        (["   ", "###"], [player(16, 16)], {"jump": 3000, "speed": 7}),
+        (["   ", "###"], [player(16, 16)], {"gravity": 0}),
+        ([" H ", " H ", " # "], [player(16, 32)], {"speed": 900, "jump": 10}),
+        (["o  ", " # "], [player(16, 16), thing("goal", 900, -70, 8, 8)], {}),  # It falls out.
+        (["   ", "###"], [player(-90, 16)], {}),  # It starts outside the fence.
+        (["   "] * 3, [player(16, 32), thing("platform", 0, 32, 48, 8, travel_y=-400)], {}),
+        (["   "] * 3, [player(16, 32), thing("platform", 0, 32, 48, 8, travel_y=400)], {}),
+    ],
+)
+@pytest.mark.parametrize("game", ["platformer", "topdown"])
+def test_the_bounds_follow_a_tiled_map(game, rows, things, rates):
+    batch = ecs.Batch(TmxDocument(tmx(rows, *things, game=game, **rates)).to_level(), 16)
+    seen, (low, high) = random_rows(batch, 300), batch.observation_bounds
+    assert ((low <= seen) & (seen <= high)).all()
+
+
+@pytest.mark.parametrize(
+    "text", ["noWalls\nend", "end\nweapon\npos 300 0 0\nrot 0\ninitdelay 0\ndelay 1\nend"]
+)
+def test_the_bounds_follow_a_bzflag_world(text):
+    level = WorldDocument(f"world\nsize 20\n{text}\n").to_level()
+    batch = ecs.Batch(level, 8, settings={"tanks": 1})
+    rows, (low, high) = random_rows(batch, 600), batch.observation_bounds
+    assert ((low <= rows) & (rows <= high)).all()
+    assert np.abs(rows).max() > 2
+
+
+def bounds_with(**changes):
+    task = dataclasses.replace(breakout.GAME.task, **changes)
+    low, high = ecs.Batch(
+        "wall", 1, game=dataclasses.replace(breakout.GAME, task=task)
+    ).observation_bounds
+    return list(zip(low.tolist(), high.tolist(), strict=True))
+
+
+def test_a_task_states_bounds_for_its_own_items_or_for_none():
+    assert bounds_with(observation_bounds=[(-2, 3)] * 5)[4:6] == [(-2, 3), (0, 2**31)]
+    assert bounds_with(observation_bounds=None)[0] == (-np.inf, np.inf)
+
+
+def test_a_derived_task_keeps_the_bounds_only_while_it_observes_the_same():
+    assert bounds_with(ticks=1)[0] == (0, 1)
+    unbounded = -np.inf, np.inf
+    assert bounds_with(observe_all=[breakout.Paddle]) == [
+        *[unbounded] * 5,
+        (0, ecs.MAX_SPEED),
+        *[unbounded] * 2,
+    ]
+
+
+@pytest.mark.parametrize(
+    ("bounds", "message"),
+    [
+        ([(0, 1)] * 4, r"pairs of \(low, high\), not of the shape \(4, 2\)"),
+        ("wide", "pairs of .* not 'wide'"),
+        ([(0, 1)] * 4 + [(2, 1)], "for item 4"),
+        ([(np.nan, 1)] * 5, "for item 0"),
+    ],
+)
+def test_wrong_bounds_are_refused(bounds, message):
+    with pytest.raises(ValueError, match=message):
+        bounds_with(observation_bounds=bounds)

@@ -5,20 +5,24 @@ CENTITICK_TWIN_SCALE multiplies the number of examples, for a longer hunt after 
 
 import os
 from collections import Counter
+from unittest import mock
 
 import pytest
 from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 
 import ecs
+from ecs._core import store
+from ecs._data.schema import MAX_SCANNERS
 from tests import twin
-from tests.ecs import scenes, shaped_scenes
+from tests.ecs import rule_scenes, scenes, shaped_scenes
+from tests.marks import slow_except
 from tests.twin import Acceleration, Collider, EventKind, Period, Position, Response, Velocity
 from tests.twin.adapter import CoreWorld
 
 SCALE = float(os.environ.get("CENTITICK_TWIN_SCALE", "1"))
-SMALL_SCENES = scenes.SMALL_SCENES + shaped_scenes.SMALL_SCENES
-LARGE_SCENES = scenes.LARGE_SCENES + shaped_scenes.LARGE_SCENES
+SMALL_SCENES = scenes.SMALL_SCENES + shaped_scenes.SMALL_SCENES + rule_scenes.SMALL_SCENES
+LARGE_SCENES = scenes.LARGE_SCENES + shaped_scenes.LARGE_SCENES + rule_scenes.LARGE_SCENES
 SEEDS = st.integers(0, 2**32)
 
 
@@ -62,6 +66,7 @@ def check_against_the_twin(scene, seed):
         check_same_state(core, slow)
 
 
+@pytest.mark.slow
 @each_of(SMALL_SCENES)
 @examples(30)
 @given(seed=SEEDS)
@@ -69,11 +74,21 @@ def test_small_scenes_match_the_twin(scene, seed):
     check_against_the_twin(scene, seed)
 
 
-@each_of(LARGE_SCENES)
+@each_of(slow_except(LARGE_SCENES, scenes.Bricks))
 @examples(2)
 @given(seed=SEEDS)
 def test_large_scenes_match_the_twin(scene, seed):
     check_against_the_twin(scene, seed)
+
+
+@pytest.mark.parametrize("limit", [0, MAX_SCANNERS], ids=["grids", "scanning"])
+@each_of(SMALL_SCENES)
+@examples(6)
+@given(seed=SEEDS)
+def test_each_broad_phase_matches_the_twin(scene, limit, seed):
+    """The scenes' own sizes would leave each of them to one phase or the other."""
+    with mock.patch.object(store, "_SCANNER_LIMITS", (limit, limit)):
+        check_against_the_twin(scene, seed + 1)
 
 
 @st.composite
@@ -116,6 +131,26 @@ class ClonedBeforeEachRun(CoreWorld):
         return super().run(ticks)
 
 
+class OnABase(CoreWorld):
+    """Goes on from its claimed chunks alone, as in a batch, so a store that evades them is lost."""
+
+    def run(self, ticks):
+        self.core = self.core.clone()
+        events = super().run(ticks)
+        if self.tick % 5 == 0:
+            self.core._store.index_statics(now=True)
+        if not self.core._store.laid_out.data.base:
+            self.core._store.freeze()
+        self.core = self.core.clone()
+        return events
+
+
+class ThroughBytes(CoreWorld):
+    def run(self, ticks):
+        self.core.restore(ecs.Snapshot.from_bytes(self.core.snapshot().to_bytes()))
+        return super().run(ticks)
+
+
 class WithoutRows(CoreWorld):
     def run(self, ticks):
         self.core.run(ticks)
@@ -130,7 +165,7 @@ def play_beside_a_plain_run(world, scene, seed):
         assert world.core.event_counts() == plain.core.event_counts()
 
 
-@each_of(SMALL_SCENES + LARGE_SCENES)
+@each_of(slow_except(SMALL_SCENES + LARGE_SCENES, *SMALL_SCENES))
 @examples(3)
 @given(seed=SEEDS)
 def test_a_run_equals_as_many_single_ticks(scene, seed):
@@ -146,6 +181,22 @@ def test_a_clone_goes_on_like_its_original(scene, seed):
         check_same_rows(actual, expected)
 
 
+@each_of(rule_scenes.SMALL_SCENES)
+@examples(3)
+@given(seed=SEEDS)
+def test_a_world_goes_on_alike_from_its_bytes(scene, seed):
+    for actual, expected in play_beside_a_plain_run(ThroughBytes(ecs), scene, seed):
+        check_same_rows(actual, expected)
+
+
+@each_of(SMALL_SCENES)
+@examples(6)
+@given(seed=SEEDS)
+def test_a_world_claims_every_chunk_that_it_changes(scene, seed):
+    for actual, expected in play_beside_a_plain_run(OnABase(ecs), scene, seed):
+        check_same_rows(actual, expected)
+
+
 @each_of(SMALL_SCENES)
 @examples(3)
 @given(seed=SEEDS)
@@ -154,6 +205,7 @@ def test_keeping_event_rows_changes_nothing_else(scene, seed):
         assert actual is None or actual == expected
 
 
+@pytest.mark.slow
 def test_the_scenes_raise_every_kind_of_event():
     """Without this, an edit could make the scenes dull and every comparison would still pass."""
     kinds = Counter(

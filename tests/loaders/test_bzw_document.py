@@ -268,3 +268,37 @@ def test_random_edits_read_back_from_the_saved_text():
         entry.update(setter(*expected[name]))
         again = WorldDocument(document.to_text()).entries[document.entries.index(entry)]
         assert {each: getattr(again, each) for each in expected} == expected
+
+
+def test_assigning_a_header_changes_the_type_and_only_that_word(odd):
+    box = odd.entries[0]
+    before = odd.to_text()
+    box.header = "pyramid"
+    assert odd.to_text().lower() == before.lower().replace("box", "pyramid", 1)
+    assert (box.header, box.is_key("flipz")) == ("pyramid", True)
+    assert objects(odd.to_level())[0].kind == "pyramid"
+
+
+def test_a_header_that_would_break_the_file_changes_nothing(refusal):
+    text = world("world; end; box; end")
+    document = WorldDocument(text)
+    box = document.entries[1]
+    assert refusal(setattr, box, "header", "world").line == 3
+    assert refusal(setattr, box, "header", "enddef")
+    with pytest.raises(ValueError, match="cannot be a header"):
+        box.header = "two words"
+    assert (box.header, document.to_text()) == ("box", text)
+
+
+def test_assigning_keys_changes_what_one_entry_reads_and_edits(odd):
+    box, turret, _ = odd.entries
+    box.keys = ("position", "glow")
+    assert saved(odd) == ODD
+    assert (box.keys, box.get("glow"), box.is_key("size")) == (("position", "glow"), ("7",), False)
+    assert "4 5 6" in box.unused_text
+    box.set("glow", 8)
+    assert (box.get("glow"), box.position) == (("8",), (1, 2, 3))
+    assert not Entry("box\nend\n").is_key("glow")
+    turret.keys += ("position",)
+    turret.update(bzw.MovePosition(1, 0, 0))
+    assert "position 11 20 0" in odd.to_text()

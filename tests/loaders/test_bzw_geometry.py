@@ -6,7 +6,7 @@ import pytest
 
 import loaders
 from loaders import Box
-from loaders._trigonometry import cos_sin
+from loaders._geometry import cos_sin
 from loaders.bzw import WorldDocument
 from loaders.level_json import LevelDocument
 from tests.loaders.bzw_samples import (

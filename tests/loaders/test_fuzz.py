@@ -1,6 +1,9 @@
 import random
 
+import pytest
+
 import loaders
+from tests.marks import slow_except
 
 FRAGMENTS = [
     *(bytes([byte]) for byte in b"\"'[]{}/\\=,:-#0139 \t\r\n\0\xff"),
@@ -17,9 +20,10 @@ def damaged(data, generator):
     return data
 
 
-def test_a_damaged_file_gives_a_storable_level_or_a_level_error(sample):
+@pytest.mark.parametrize("rounds", slow_except([100, 600], 100))
+def test_a_damaged_file_gives_a_storable_level_or_a_level_error(sample, rounds):
     clean, generator = sample.read_bytes(), random.Random(1)
-    errors, rounds = [], 600
+    errors = []
     for _ in range(rounds):
         sample.write_bytes(damaged(clean, generator))
         try:

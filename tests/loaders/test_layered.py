@@ -160,7 +160,7 @@ def test_other_warnings(sections, line, cause):
         (text_of("999999999 999999999", "1"), 1, 1, "too many cells"),
         (text_of("500 500", "1", "3", "0", "0"), 1, 1, "too many entities"),
         pytest.param("1 1\n" + "---\n" * 1003, 1, 1, "too many content layers", id="layers"),
-        pytest.param(text_of("1 1", "1 " * 500_000), 1, 1, "too many words", id="words"),
+        pytest.param(text_of("1 1", "1 " * 500_000), 3, 999_995, "too many words", id="words"),
         (text_of("2 2", "1 2"), 3, 3, "unknown ground index 2"),
         (text_of("2 2", "1 1", "3 16"), 5, 3, "unknown content index 16"),
         (text_of("2 2", "1 1", "3 -1"), 5, 3, "unknown content index -1"),

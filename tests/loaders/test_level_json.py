@@ -260,7 +260,7 @@ def test_faults_in_a_grid_have_a_place(refusal, old, new, line, cause):
 
 @pytest.mark.parametrize("limit", ["MAX_UNPACKED_CELLS", "MAX_CELLS_IN_USE"])
 def test_the_cells_of_all_grids_count_together(monkeypatch, refusal, limit):
-    monkeypatch.setattr(f"loaders.level_json._grids.{limit}", 7)
+    monkeypatch.setattr(f"loaders.level_json._schema.{limit}", 7)
     grids = GRID, TileGrid([[1, 1], [1, 1]], 8, 8, GRID.tiles)
     level = Level(width=9, height=9, entities=[Entity("tiles", 0, 0, grid) for grid in grids])
     assert "entity 1: too many cells" in refusal(LevelDocument.from_level, level).message

@@ -9,6 +9,7 @@ import pytest
 
 import loaders
 from tests.loaders.excesses import EXCESSES, OPTIONS
+from tests.marks import slow_except
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's RLIMIT_AS")
 
@@ -33,7 +34,7 @@ def refusal_under_the_cap(path, **options):
     return subprocess.check_output(command, cwd=root, env=environment, text=True)
 
 
-@pytest.mark.parametrize("name", EXCESSES)
+@pytest.mark.parametrize("name", slow_except(EXCESSES, "nesting.json", "nesting.xml"))
 def test_an_excess_is_refused(tmp_path, name):
     cause, make = EXCESSES[name]
     made = make()
@@ -42,9 +43,40 @@ def test_an_excess_is_refused(tmp_path, name):
     assert cause in refusal_under_the_cap(tmp_path / name, **OPTIONS.get(name, {}))
 
 
-@pytest.mark.parametrize("suffix", [".brd", ".bzw", ".ghost", ".xml", ".tmx", ".tmj", ".json"])
+@pytest.mark.parametrize(
+    "suffix",
+    slow_except(
+        [".brd", ".bzw", ".ghost", ".xml", ".tmx", ".tmj", ".world", ".ldtk", ".json"], ".json"
+    ),
+)
 def test_a_file_larger_than_the_memory_is_refused(tmp_path, suffix):
     path = tmp_path / f"huge{suffix}"
     path.touch()
     os.truncate(path, 3_000_000_000)
     assert "too large" in refusal_under_the_cap(path)
+
+
+TILED_JSON = '{"width": 1, "height": 1, "tilewidth": 1, "tileheight": 1, "layers": [{"objects": ['
+LEVEL_JSON = '{"version": 1, "metadata": {"parts": [{"a": [1]}]}, "entities": ['
+
+
+@pytest.mark.parametrize(
+    ("name", "head", "item", "line", "cause"),
+    [
+        ("a.bzw", "# A map", "box\nend", 1_000_002, "too many objects:"),
+        ("a.bzw", "define d", " Zone\nend", 1_000_002, "too many objects:"),
+        ("a.bzw", "# A map", "teleporter\nend", 4_002, "too many teleporters"),
+        ("a.tmx", "<map><!-- <object/> --><objectgroup>", "<object/>", 500_002, "too many objects"),
+        ("a.tmx", "<map>", "<a/><a/><a/><a/>", 500_001, "too many XML tags"),
+        ("a.tmj", TILED_JSON, '{"name": "}"},', 500_002, "too many objects"),
+        ("a.json", LEVEL_JSON, '{"parts": [{}]},', 250_002, "too many entities"),
+        ("a.ghost", "2 2", "1", 500_000, "too many words"),
+    ],
+)
+def test_an_excess_is_refused_at_its_line_before_parsing(
+    tmp_path, refusal, name, head, item, line, cause
+):
+    # Most of these are also cut short, which a parser would report first.
+    (tmp_path / name).write_text(f"{head}\n" + f"{item}\n" * 500_100, newline="\n")
+    error = refusal(loaders.load, tmp_path / name)
+    assert (error.line, cause in error.message) == (line, True)

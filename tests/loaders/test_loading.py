@@ -18,10 +18,15 @@ def test_bundled_levels_load_without_warnings():
         "arena": "tanks",
         "cellar": "layered",
         "courtyard": "topdown",
+        "crypt": "topdown",
         "fortress": "breakout",
         "harbour": "scroller",
         "hills": "platformer",
+        "meadow": "forage",
         "pinball": "sandbox",
+        "playground": "tag",
+        "ramparts": "platformer",
+        "ridge": "trail",
         "wall": "breakout",
     }
     assert levels["fortress"].kinds()["brick"] == 108
@@ -165,6 +170,29 @@ def test_a_failed_write_leaves_the_old_file(sample, monkeypatch, refusal):
     assert "No space left" in refusal(loaders.read("fortress").save, sample).message
     assert sample.read_bytes() == old
     assert list(sample.parent.iterdir()) == [sample]
+
+
+PAUSED_SAVE = """
+import os, sys, loaders
+os.fsync = lambda descriptor: (print("writing", flush=True), sys.stdin.readline())
+loaders.save(loaders.load("wall"), sys.argv[1])
+"""
+
+
+@pytest.mark.skipif(os.name != "posix", reason="Windows waits a minute before it clears a file")
+@pytest.mark.parametrize("is_killed", [True, False])
+def test_a_save_clears_the_leftovers_of_dead_processes_only(tmp_path, is_killed):
+    level, command = loaders.load("wall"), [sys.executable, "-c", PAUSED_SAVE, tmp_path / "a.json"]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen(command, cwd=Path(loaders.__file__).parents[1], **pipes) as other:
+        assert other.stdout.readline().strip() == b"writing"
+        if is_killed:
+            other.kill()
+            other.wait()
+        assert len(list(tmp_path.glob(".centitick-*.tmp"))) == 1
+        loaders.save(level, tmp_path / "b.json")
+    names = sorted(path.name for path in tmp_path.iterdir())
+    assert names == (["b.json"] if is_killed else ["a.json", "b.json"])
 
 
 @pytest.mark.skipif(os.name != "posix", reason="needs POSIX permissions and links")

@@ -347,6 +347,7 @@ def test_a_failed_update_changes_nothing(file, refusal):
     assert document.to_level() == loaders.load(file)
 
 
+@pytest.mark.slow
 def test_a_damaged_file_gives_a_storable_level_or_a_level_error():
     generator, loaded = random.Random(1), 0
     for _ in range(1500):

@@ -7,7 +7,7 @@ from itertools import pairwise, product
 import pytest
 
 from loaders import Box, Polygon
-from loaders._shapes import turn
+from loaders._level import turn
 from loaders.tiled import TmxDocument
 
 FLIP_X, FLIP_Y, SWAP = 1 << 31, 1 << 30, 1 << 29

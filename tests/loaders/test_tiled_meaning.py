@@ -61,7 +61,7 @@ FLOOR = tiles("Walls", *[PLAIN] * 4)
         ("LADDERS_2", "ladder"),
         ("Dynamic Items", "crate"),
         ("Spawn Points", "player"),
-        ("Enemy Spawns", "scenery"),
+        ("Enemy Spawns", "enemy"),
         ("Background Walls", "scenery"),
         ("Non-solid", "scenery"),
         ("Object Layer 1", "scenery"),
@@ -69,6 +69,35 @@ FLOOR = tiles("Walls", *[PLAIN] * 4)
 )
 def test_usual_layer_names(layer, kind):
     assert load(thing(layer=layer)).entities[0].kind == kind
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        *("No Collision", "NoCollision", "no_collide", "NonCollidable", "not solid"),
+        *("Non Blocking", "NOCOLLISIONS", "noncolliding walls", "Walls (no collision)"),
+        *("Unblocked Ground", "Collisionless", "Collision Off", "collision-free", "Don't Collide"),
+        *(
+            "Without Colliders",
+            "No Player Collision",
+            "isNotSolid",
+            "No Walls",
+            "no tile collision",
+        ),
+    ],
+)
+def test_a_negated_name_is_scenery_and_leaves_the_walls_solid(name):
+    level = load(FLOOR, tiles(name, PLAIN, SHAPED, MARKED), thing(layer=name))
+    walls, negated, negated_object = level.entities
+    assert walls.properties.get("solid", True)
+    assert (negated.properties["solid"], negated_object.kind) == (False, "scenery")
+
+
+@pytest.mark.parametrize(
+    "name", ["Non Moving Platforms", "No Climb Walls", "Wall No 2", "North Wall", "Free Platforms"]
+)
+def test_a_negation_reaches_only_the_next_word(name):
+    assert load(thing(layer=name)).entities[0].kind == "solid"
 
 
 @pytest.mark.parametrize(
@@ -80,6 +109,8 @@ def test_usual_layer_names(layer, kind):
         ("", {"isTrigger": True}, "sensor", {"sensor": True}),
         ("", {"one_way": True}, "one_way", {"one_way": True}),
         ("", {"solid": False}, "scenery", {"solid": False}),
+        ("", {"noCollision": True}, "scenery", {"solid": False}),
+        ("", {"noCollision": False}, "solid", {}),
         ("", {"coins": 1, "velocity": "fast"}, "solid", {}),
         ('type="spikes"', {"collides": True}, "hazard", {"sensor": True}),
         ("", {"bodyType": "dynamic"}, "crate", {"velocity": [0, 0]}),
@@ -202,10 +233,11 @@ def test_bad_options(refusal, options, cause):
 
 
 def test_warnings_say_how_to_choose():
-    no_solid, no_player = messages(load(tiles("Stuff", PLAIN, SPIKES)))
+    no_game, no_solid, no_player = messages(load(tiles("Stuff", PLAIN, SPIKES)))
+    assert "--genre topdown" in no_game
     assert "--solid NAME (its layers are 'Stuff')" in no_solid
     assert "--player" in no_player
-    level = load(tiles("Stuff", PLAIN), solid="Stuff", player=(3, 4))
+    level = load(tiles("Stuff", PLAIN), solid="Stuff", player=(3, 4), genre="platformer")
     assert (level.warnings, level.entities[1]) == ((), loaders.Entity("player", 3, 4, Box(12, 12)))
 
 
@@ -237,7 +269,9 @@ def test_a_player_is_moved_out_of_the_floor(place, corner, warned):
 
 def test_buried_bodies_are_reported_briefly():
     rock = thing('type="solid"', place='x="-900" y="-900" width="1800" height="1800"')
-    found = messages(load(rock, thing('type="player"'), thing('type="crate"') * 50))
+    found = messages(
+        load(rock, thing('type="player"'), thing('type="crate"') * 50, genre="platformer")
+    )
     assert (len(found), "not listed" in found[-1]) == (11, True)
     assert "player starts inside a solid, and will pass through it" in found[0]
 

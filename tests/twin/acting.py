@@ -1,17 +1,17 @@
 """A due mover's act."""
 
-from . import pushing, responses, slants
+from . import characters, pushing, responses, slants
 from .bodies import bounds_overlapping, box_of
 from .shapes import is_slant
 from .values import CENTI_PIXELS, EventKind, Response, X, Y
 from .walking import Walk, faces
 
 
-def act(world, body, colliders):
+def act(world, body, colliders, shove):
     if body.acceleration:
         accelerate(body, X)
         accelerate(body, Y)
-    pixels = take_out_pixels(body, X), take_out_pixels(body, Y)
+    pixels = take_out_pixels(body, X, shove), take_out_pixels(body, Y, shove)
     if body.collider is None:
         body.position[X] += pixels[X]
         body.position[Y] += pixels[Y]
@@ -29,8 +29,8 @@ def accelerate(body, axis):
         body.velocity[axis] = min(speed + abs(change), terminal) * direction
 
 
-def take_out_pixels(body, axis):
-    total = body.remainder[axis] + body.velocity[axis]
+def take_out_pixels(body, axis, shove):
+    total = body.remainder[axis] + body.velocity[axis] + shove[axis]
     direction = 1 if total > 0 else -1
     pixels, remainder = divmod(abs(total), CENTI_PIXELS)
     body.remainder[axis] = remainder * direction
@@ -38,11 +38,12 @@ def take_out_pixels(body, axis):
 
 
 def walk_alone(world, body, walk, colliders):
-    nearby = within_reach(body, walk, colliders)
+    nearby = colliders if body.nudge else within_reach(body, walk, colliders)
     for pixel in walk:
         in_the_way = faces(body, pixel, nearby) if body.is_solid else {}
         if in_the_way:
-            collide(world, body, pixel, walk, in_the_way, nearby)
+            if not characters.nudge(world, body, pixel, walk, in_the_way.values(), nearby):
+                collide(world, body, pixel, walk, in_the_way, nearby)
         else:
             follows_slope = slants.follows_slope(body, pixel, nearby)
             slants.take(world, body, pixel, nearby)
@@ -74,7 +75,10 @@ def respond(world, body, pixel, walk, struck, colliders):
     normals, response = list(struck.values()), body.collider.response
     if response is Response.BOUNCE and all(map(is_slant, normals)):
         slants.bounce_off(world, body, pixel, walk, normals[0], colliders)
-    elif not (
-        response is Response.SLIDE and slants.slide_along(world, body, pixel, normals, colliders)
-    ):
+    elif response is Response.SLIDE and slants.slide_along(world, body, pixel, normals, colliders):
+        return
+    elif body.soft and body.real_speed(pixel) <= 0 and response is not Response.DIE:
+        body.remainder[pixel.axis] = 0
+        walk.end(pixel.axis)
+    else:
         responses.RESPOND[response](body, pixel, walk, list(struck))

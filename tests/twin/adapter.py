@@ -4,7 +4,17 @@ from collections import Counter
 from contextlib import contextmanager
 
 from . import values
-from .values import ALL_LAYERS, COMPONENTS, Collider, Event, EventKind, Handle, RayHit, Response
+from .values import (
+    ALL_LAYERS,
+    COMPONENTS,
+    Collider,
+    Event,
+    EventKind,
+    Handle,
+    Parent,
+    RayHit,
+    Response,
+)
 
 
 class CoreWorld:
@@ -45,6 +55,22 @@ class CoreWorld:
     def remove(self, entity, kind):
         with self.handle_of(entity) as handle:
             self.core.remove(handle, self.core_kind(kind))
+
+    def set_tile(self, entity, *cell_and_tile):
+        self.core.set_tile(self.to_core[entity], *cell_and_tile)
+
+    def trial_move(self, entity, x, y):
+        trial = self.core.trial_move(self.to_core[entity], x, y)
+        return tuple(trial._replace(entity=self.from_core[trial.entity]))
+
+    def on_wall(self, entity, side):
+        return self.core.on_wall(self.to_core[entity], side)
+
+    def on_ceiling(self, entity):
+        return self.core.on_ceiling(self.to_core[entity])
+
+    def unstick(self, entity, reach):
+        return self.core.unstick(self.to_core[entity], reach)
 
     def snapshot(self):
         return self.core.snapshot(), dict(self.to_core), self.spawns_in_slot.copy()
@@ -99,6 +125,8 @@ class CoreWorld:
             fields["shape"] = (
                 self.core.collider_for(component.shape).shape if component.shape else 0
             )
+        if isinstance(component, Parent):
+            fields["entity"] = self.to_core[component.entity]
         return self.core_kind(type(component))(**fields)
 
     def twin_component(self, handle, kind):
@@ -107,6 +135,8 @@ class CoreWorld:
         if kind is Collider:
             fields["response"] = Response[self.ecs.Response(component.response).name]
             fields["shape"] = self.core.shape(handle) if component.shape else None
+        if kind is Parent:
+            fields["entity"] = self.from_core[component.entity]
         return kind(**fields)
 
     def twin_handles(self, handles):

@@ -7,10 +7,15 @@ from .shapes import corners, overlaps, pieces
 from .values import (
     Acceleration,
     Collider,
+    Detectable,
     Handle,
+    Nudge,
+    Parent,
     Period,
     Position,
     Response,
+    Soft,
+    Timer,
     Transient,
     Velocity,
     X,
@@ -29,6 +34,11 @@ class Body:
     collider: Collider | None = None
     period: Period | None = None
     transient: Transient | None = None
+    soft: Soft | None = None
+    detectable: Detectable | None = None
+    nudge: Nudge | None = None
+    timer: Timer | None = None
+    parent: Parent | None = None
     dead: bool = False
     # For each axis, whom its previous pixel as a pusher caught.
     caught: list[Handle | None] = field(default_factory=lambda: [None, None])
@@ -44,6 +54,14 @@ class Body:
     @property
     def is_sensor(self):
         return self.collider is not None and self.collider.sensor
+
+    @property
+    def is_sensed(self):
+        return self.is_solid or (self.is_sensor and self.detectable is not None)
+
+    @property
+    def is_soft(self):
+        return self.is_solid and self.is_mover and self.soft is not None
 
     @property
     def is_bouncer(self):
@@ -81,8 +99,13 @@ class Body:
             self.collider,
             self.period,
             self.transient,
+            self.soft,
+            self.detectable,
+            self.nudge,
+            self.timer,
+            self.parent,
         )
-        return {type(component): component for component in held if component}
+        return {type(component): component for component in held if component is not None}
 
     def write(self, kind, component, tick):
         """Set a component, or remove it if `component` is None."""

@@ -46,12 +46,45 @@ RESPOND = {Response.SLIDE: slide, Response.STOP: stop, Response.DIE: die, Respon
 
 
 def swap_or_wait(body, pixel, bouncers):
-    approached = [other for other in bouncers if body.real_speed(pixel) > other.real_speed(pixel)]
-    if not approached:
-        return
-    other, axis = approached[0], pixel.axis
+    for other in bouncers:
+        swap = swap_alike if fall_alike(body, other, pixel.axis) else swap_unlike
+        if swap(body, other, pixel):
+            return
+
+
+def pull(body, axis):
+    return body.acceleration[axis] if body.acceleration else 0
+
+
+def fall_alike(body, other, axis):
+    if pull(body, axis) == pull(other, axis) == 0:
+        return True
+    return (pull(body, axis), body.ticks_per_act) == (pull(other, axis), other.ticks_per_act)
+
+
+def swap_alike(body, other, pixel):
+    if body.real_speed(pixel) <= other.real_speed(pixel):
+        return False
+    axis = pixel.axis
     body.velocity[axis], other.velocity[axis] = handed(other, body, axis), handed(body, other, axis)
     body.remainder[axis], other.remainder[axis] = other.remainder[axis], body.remainder[axis]
+    return True
+
+
+def swap_unlike(body, other, pixel):
+    axis = pixel.axis
+    own, others = (
+        Fraction(2 * each.velocity[axis] + pull(each, axis), each.ticks_per_act)
+        for each in (body, other)
+    )
+    if own * pixel.direction <= others * pixel.direction:
+        return False
+    for taker, speed in ((body, others), (other, own)):
+        w = math.trunc(speed * taker.ticks_per_act)
+        exact = Fraction(w - pull(taker, axis), 2)
+        rounded = math.floor(exact) if w > 0 else math.ceil(exact) if w < 0 else math.trunc(exact)
+        taker.velocity[axis] = max(-MAX_SPEED, min(MAX_SPEED, rounded))
+    return True
 
 
 def handed(giver, taker, axis):

@@ -13,10 +13,12 @@ def touching(collider, others):
 
 
 def update_contacts(world, moved, colliders):
-    others = [other for other in colliders if other.collider.sensor != moved.collider.sensor]
+    others = [other for other in colliders if other.is_sensor or moved.is_sensor]
     in_contact = touching(moved, others)
-    for other in others:
-        body, sensor = (other, moved) if moved.is_sensor else (moved, other)
+    pairs = [(pair, other) for other in others for pair in ((other, moved), (moved, other))]
+    for (body, sensor), other in pairs:
+        if body is sensor or not (body.is_sensed and sensor.is_sensor):
+            continue
         contact = body.handle, sensor.handle
         if other in in_contact and contact not in world.contacts:
             world.contacts.add(contact)
@@ -27,12 +29,13 @@ def update_contacts(world, moved, colliders):
 
 
 def catch_up(world, colliders):
-    solids = [body for body in colliders if body.is_solid]
+    sensed = [body for body in colliders if body.is_sensed]
     contacts = {
         (body.handle, sensor.handle)
         for sensor in colliders
         if sensor.is_sensor
-        for body in touching(sensor, solids)
+        for body in touching(sensor, sensed)
+        if body is not sensor
     }
     changes = [(EventKind.EXIT, *contact) for contact in world.contacts - contacts]
     changes += [(EventKind.ENTER, *contact) for contact in contacts - world.contacts]

@@ -71,7 +71,31 @@ class Transient(NamedTuple):
     ticks: int
 
 
+class Soft(NamedTuple):
+    weight: int = 1
+
+
+class Detectable(NamedTuple):
+    pass
+
+
+class Nudge(NamedTuple):
+    pixels: int
+
+
+class Timer(NamedTuple):
+    ticks: int
+    repeat: int = 0
+
+
+class Parent(NamedTuple):
+    entity: Handle | None
+    x: int = 0
+    y: int = 0
+
+
 COMPONENTS = (Position, Velocity, Acceleration, Collider, Period, Transient)
+COMPONENTS += (Soft, Detectable, Nudge, Timer, Parent)
 
 
 class Event(NamedTuple):

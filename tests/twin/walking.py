@@ -84,4 +84,6 @@ def face(other, body, pixel):
 def can_block(other, body, pixel):
     if other.dead or not other.is_solid or not meet(body, other):
         return False
+    if body.is_soft and other.is_soft:
+        return False
     return not (body.collider.one_way and other.is_mover and pixel != UP)

@@ -1,8 +1,8 @@
 """A side-scrolling beat-'em-up: the rules of an XML level. See docs/side-scroller.md."""
 
 import ecs
-from ecs.games.scroller import _autopilot, _camera, _fighting, _player, _route, _setup, _walking
-from ecs.games.scroller._components import (
+from ecs import World
+from ecs.games.scroller._rules import (
     Boss,
     Camera,
     CameraStop,
@@ -15,8 +15,19 @@ from ecs.games.scroller._components import (
     Progress,
     Section,
     Slide,
+    aim_camera,
+    bring_in_wave,
+    components_of,
+    enter_section,
+    move_enemy,
+    pilot,
+    play,
+    reach_trigger,
+    set_up,
+    sidestep,
 )
 from ecs.games.scroller._task import TASK
+from ecs.play import ControlScheme, Keys
 
 __all__ = [
     "GAME",
@@ -34,18 +45,33 @@ __all__ = [
     "Slide",
 ]
 
+
+def _obey_keys(world: World, player: int, keys: Keys) -> None:
+    watching = world.get(player, Progress).phase == Phase.CINEMATIC
+    advance = watching and keys.pressed in ("space", "return")
+    wanted = Controls(keys.x, keys.y, "space" in keys, advance)
+    # Writing only what changes keeps a recording small.
+    if world.get(player, Controls) != wanted:
+        world.set(player, wanted)
+
+
 GAME = ecs.Game(
-    components=_setup.components_of,
-    setup=_setup.set_up,
+    components=components_of,
+    setup=set_up,
     systems=[
-        _walking.sidestep,
-        _player.play,
-        _route.enter_section,
-        _route.reach_trigger,
-        _camera.aim_camera,
-        _fighting.bring_in_wave,
-        _fighting.move_enemy,
+        sidestep,
+        play,
+        enter_section,
+        reach_trigger,
+        aim_camera,
+        bring_in_wave,
+        move_enemy,
     ],
-    autopilot=[_autopilot.pilot],
+    autopilot=[pilot],
     task=TASK,
+    theme="ecs.games.scroller._theme:ScrollerTheme",
+    controls=[
+        ControlScheme([Progress], _obey_keys, "Arrows: walk    Space: strike, or next slide")
+    ],
 )
+"""The game that is named `scroller`."""

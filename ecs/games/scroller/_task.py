@@ -1,14 +1,26 @@
 """An agent walks and strikes. Each of its steps also turns a slide."""
 
+import math
+
 import numpy as np
 from numpy.typing import NDArray
 
 import ecs
 from ecs import Point, SystemWorld
-from ecs.games.scroller._autopilot import target_of
-from ecs.games.scroller._components import Camera, Controls, Fighter, Phase, Progress
-from ecs.games.scroller._fighting import ENEMY_SWING_TICKS, PLAYER_REACH, PLAYER_SWING_TICKS
-from ecs.games.scroller._walking import gap_between, within
+from ecs.games.scroller._rules import (
+    ENEMY_SWING_TICKS,
+    PLAYER_REACH,
+    PLAYER_SWING_TICKS,
+    Camera,
+    Controls,
+    Fighter,
+    Phase,
+    Post,
+    Progress,
+    gap_between,
+    target_of,
+    within,
+)
 
 _PLAYING, _HELD, _X, _Y, _HEALTH, _SWING = range(6)
 _GAP_X, _GAP_Y, _IN_REACH, _FOE_HEALTH, _FOE_SWING, _OBSERVED = range(6, 12)
@@ -39,6 +51,32 @@ def _observe(world: SystemWorld, player: int, out: NDArray[np.float32]) -> None:
     _observe_foe(world, player, out)
 
 
+def _observation_bounds(world: ecs.World) -> list[tuple[float, float]]:
+    bounds: list[tuple[float, float]] = [(0, 1)] * _OBSERVED
+    camera = world.get(world.first(Camera), Camera)
+    across, down = world.width / camera.width, world.height / camera.height
+    if not _is_walled_in(world):
+        across = down = math.inf
+        bounds[_X] = bounds[_Y] = -math.inf, math.inf
+    bounds[_GAP_X], bounds[_GAP_Y] = (-across, across), (-down, down)
+    return bounds
+
+
+def _is_walled_in(world: ecs.World) -> bool:
+    """Tell whether the level has the walls that its loader adds, and all fighters inside them."""
+    posts = [world.get(fighter, Post) for fighter in world.query(Post)]
+    inside = all(0 <= x < world.width and 0 <= y < world.height for x, y, _ in posts)
+    return inside and world.level is not None and world.level.format == "scroller"
+
+
 TASK = ecs.Task(
-    player=Progress, actions=18, act=_act, size=_OBSERVED, observe=_observe, ticks=5, won_reward=100
+    player=Progress,
+    actions=18,
+    act=_act,
+    size=_OBSERVED,
+    observe=_observe,
+    observation_bounds=_observation_bounds,
+    pixels=ecs.Pixels(view=(320, 320)),
+    ticks=5,
+    won_reward=100,
 )

@@ -1,11 +1,13 @@
-"""An agent drives the first tank, against bots."""
+"""Agents drive the first tanks, and bots the rest."""
+
+import math
 
 import numpy as np
 from numpy.typing import NDArray
 
 import ecs
 from ecs import Point, SystemWorld, Velocity
-from ecs.games.tanks._components import (
+from ecs.games.tanks._rules import (
     ONE,
     STOPS_TANKS,
     Agent,
@@ -14,12 +16,17 @@ from ecs.games.tanks._components import (
     Rules,
     Shot,
     Tank,
+    Weapon,
+    are_foes,
+    own_points,
+    steer_at_random,
 )
-from ecs.games.tanks._driving import steer_at_random
-from ecs.games.tanks._shooting import are_foes
 
 _TICKS = 5
 _SIGHT_IN_TANKS = 16
+_SOLIDS = "arc", "cone", "face", "piece", "pyramid", "sphere"
+# Headings and velocities are rounded, so an item that is ideally at most 1 can be more than that.
+_ROUNDED_ONE = 2
 
 # Where each part of an observation starts.
 _OWN, _WALLS, _FOE, _SHOT, _OBSERVED = 0, 6, 9, 14, 19
@@ -28,28 +35,34 @@ _OWN, _WALLS, _FOE, _SHOT, _OBSERVED = 0, 6, 9, 14, 19
 def _act(world: SystemWorld, agent: int, action: int) -> None:
     drive, turn = action // 3 % 3 - 1, action % 3 - 1
     world.set(agent, Agent(), Controls(100 * drive, 100 * turn, action >= 9))
-    for tank in world.query(Tank, Velocity):
-        if tank != agent:
+    if agent == world.first(Agent):
+        for tank in world.query(Tank, Velocity, without=Agent):
             steer_at_random(world, tank, _TICKS)
 
 
-def _is_threat(world: SystemWorld, agent: int, mover: int, shots: bool) -> bool:
-    if not shots:
-        return world.has(mover, Tank) and are_foes(world, agent, mover)
-    if not world.has(mover, Shot):
-        return False
+def _score(world: SystemWorld, agent: int) -> int:
+    return world.score if agent == world.first(Agent) else own_points(world, agent)
+
+
+def _is_playing(world: SystemWorld, agent: int) -> bool:
+    return world.has(agent, Velocity)
+
+
+def _is_threat(world: SystemWorld, agent: int, mover: int) -> bool:
+    if world.has(mover, Tank):
+        return are_foes(world, agent, mover)
     shot = world.get(mover, Shot)
     return shot.owner != agent or not shot.spares_owner
 
 
-def _nearest_threat(world: SystemWorld, agent: int, shots: bool) -> int:
+def _nearest_threat(world: SystemWorld, agent: int, movers: NDArray[np.int64]) -> int:
+    # Not `world.nearest`, since friends and the agent's own shots are often nearer.
     chosen, nearest, own = ecs.NO_ENTITY, 0, world.center(agent)
-    for mover in world.query(Velocity):
-        if _is_threat(world, agent, mover, shots):
-            x, y = world.center(mover)
-            distance = (x - own.x) * (x - own.x) + (y - own.y) * (y - own.y)
-            if chosen == ecs.NO_ENTITY or distance < nearest:
-                chosen, nearest = mover, distance
+    for mover in movers:
+        x, y = world.center(mover)
+        distance = (x - own.x) * (x - own.x) + (y - own.y) * (y - own.y)
+        if (chosen == ecs.NO_ENTITY or distance < nearest) and _is_threat(world, agent, mover):
+            chosen, nearest = mover, distance
     return chosen
 
 
@@ -63,7 +76,8 @@ def _observe_threats(world: SystemWorld, agent: int, out: NDArray[np.float32]) -
     own, heading = world.center(agent), world.get(agent, Heading)
     rules = world.get(world.get(agent, Tank).rules, Rules)
     for first, speed in ((_FOE, rules.tank_speed), (_SHOT, rules.shot_speed)):
-        threat = _nearest_threat(world, agent, first == _SHOT)
+        movers = world.query(Shot, Velocity) if first == _SHOT else world.query(Tank, Velocity)
+        threat = _nearest_threat(world, agent, movers)
         if threat != ecs.NO_ENTITY:
             (x, y), velocity = world.center(threat), world.get(threat, Velocity)
             gap, motion = Point(x - own.x, y - own.y), Point(velocity.x, velocity.y)
@@ -94,4 +108,34 @@ def _observe(world: SystemWorld, agent: int, out: NDArray[np.float32]) -> None:
         _observe_threats(world, agent, out)
 
 
-TASK = ecs.Task(player=Tank, actions=18, act=_act, size=_OBSERVED, observe=_observe, ticks=_TICKS)
+def _observation_bounds(world: ecs.World) -> list[tuple[float, float]]:
+    place, gap = (-math.inf, math.inf), math.inf
+    if world.level is not None and world.level.metadata.get("walls"):
+        place, gap = (0, 1), math.hypot(world.width, world.height) / world.width
+        # A weapon may stand outside the walls, where only their lifetime limits its shots.
+        rules = world.get(world.first(Rules), Rules)
+        for x, y in map(world.center, world.query(Weapon)):
+            if not (0 <= x < world.width and 0 <= y < world.height):
+                flight = rules.shot_speed * rules.shot_ticks / 100
+                across, down = abs(x) + world.width, abs(y) + world.height
+                gap = max(gap, (math.hypot(across, down) + flight) / world.width)
+    own = [(0, 1), (0, 1), place, place, (-1, 1), (-1, 1)]
+    offset, motion = (-gap, gap), (-_ROUNDED_ONE, _ROUNDED_ONE)
+    threat = [(0, 1), offset, offset, motion, motion]
+    return [*own, *3 * [(0, _ROUNDED_ONE)], *threat, *threat]
+
+
+TASK = ecs.Task(
+    player=Tank,
+    actions=18,
+    act=_act,
+    size=_OBSERVED,
+    observe=_observe,
+    observation_bounds=_observation_bounds,
+    pixels=ecs.Pixels(
+        colours={Tank: "#f0605d", Shot: "#f7d154", **dict.fromkeys(_SOLIDS, "#3d4a61")}
+    ),
+    ticks=_TICKS,
+    score=_score,
+    playing=_is_playing,
+)

@@ -1,4 +1,4 @@
-"""The games' components."""
+"""The components of the platformer and the top-down game."""
 
 from typing import Annotated
 
@@ -58,3 +58,56 @@ class Ladder(Component):
 
 class Abyss(Component):
     """Lies under the level, and swallows what falls."""
+
+
+# People's own games may already have a tag with one of the following names. Each of these has
+# fields, and a world tells two classes apart by their names and their fields.
+
+
+class Enemy(Component):
+    """Its speed in centi-pixels, and the way that it last set out on each axis."""
+
+    speed: _Speed
+    heading_x: _Sign = 0
+    heading_y: _Sign = 0
+
+
+class Chaser(Component):
+    """An enemy that goes for a player within `sight` pixels, by a grid of `cell` pixels."""
+
+    sight: int
+    cell: int
+
+
+class PathLink(Component):
+    """On an enemy, the point of its path that it heads for. On such a point, the one after it."""
+
+    next_point: int
+
+
+class HurtBox(Component):
+    """The sensor that goes with an enemy, and that enemy's position at the start."""
+
+    owner: int
+    home_x: int
+    home_y: int
+
+
+class Checkpoint(Component):
+    """Where it puts the player's upper-left corner, and whether the player has touched it."""
+
+    start_x: int
+    start_y: int
+    reached: bool = False
+
+
+class Respawn(Component):
+    """The player's latest checkpoint, how often it has gone back to one, and the last such tick."""
+
+    checkpoint: int
+    deaths: int = 0
+    tick: int = 0
+
+
+def sign(number: int) -> int:
+    return int(number > 0) - int(number < 0)

@@ -1,0 +1,1 @@
+"""Many worlds of one level, advanced in one compiled call. Start reading at batch.py."""

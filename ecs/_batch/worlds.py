@@ -1,0 +1,267 @@
+"""A batch's worlds: templates that they share, and for each world the chunks that it has claimed.
+
+For each template a thread has one whole state, its workspace, which stays in the processor's cache.
+To step a world it checks it out, by copying the world's few chunks over the template's. Afterwards
+it checks it in, by copying them back. So a reset costs next to nothing, and an untouched static
+nothing at all.
+"""
+
+from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ecs._batch.orders import (
+    CHUNKS,
+    CLAIM_COUNT,
+    CONTACTS,
+    ENTITIES,
+    TEMPLATE,
+    Orders,
+    Plan,
+    address_of_word,
+    record_of,
+)
+from ecs._batch.template import Layout, Template
+from ecs._compile import inline_kernel
+from ecs._compile.integers import least
+from ecs._compile.loops import wide_range
+from ecs._compile.memory import address_of, copy_bytes, load_half, prefetch, reachable, store_half
+from ecs._core.store import more_room
+from ecs._core.world import World
+from ecs._data.schema import REGROUPED, State
+from ecs._data.table import CACHE_LINE, CHUNK, CHUNK_BYTES, aligned_zeros
+
+CLAIM_BYTES = 4
+
+_FIRST_SPARE_CHUNKS = 32
+_PREFETCHED_LINES = 8
+# The parts of a `Room` that a batch's worlds may come to need more of.
+GROWING = "slots", "contacts", "changed_cells", "nodes"
+
+
+@inline_kernel
+def own_chunks(orders: Orders, world: int) -> int:
+    return orders.own_chunks + world * orders.capacity * CHUNK_BYTES
+
+
+@inline_kernel
+def own_claims(orders: Orders, world: int) -> int:
+    return orders.own_claims + world * orders.capacity * CLAIM_BYTES
+
+
+@inline_kernel
+def prefetch_world(orders: Orders, world: int) -> None:
+    # A fixed number is quicker to ask for, and the processor fetches what follows by itself.
+    for line in wide_range(_PREFETCHED_LINES):
+        prefetch(own_chunks(orders, world) + line * CACHE_LINE)
+    prefetch(own_claims(orders, world))
+    prefetch(address_of_word(orders, record_of(orders, world)))
+
+
+@inline_kernel
+def _give_up_claims(plan: Plan, state: State, kept: int) -> None:
+    for index in range(kept, state.claim_count):
+        chunk = state.claims[index]
+        state.claimed[chunk] = 0
+        offset = chunk * CHUNK_BYTES
+        copy_bytes(address_of(state) + offset, plan.base + offset, CHUNK_BYTES)
+
+
+@inline_kernel
+def _forget_world(state: State) -> None:
+    """Of the scratch, only the lists of bodies outlast a world, if they are the template's."""
+    state.listed &= not state.notices & REGROUPED
+    state.indexed = state.obstacles_checked = 0
+
+
+@inline_kernel
+def check_out(orders: Orders, world: int, plan: Plan, state: State) -> None:
+    block, chunks, claims = address_of(state), own_chunks(orders, world), own_claims(orders, world)
+    count = orders.records[record_of(orders, world) + CLAIM_COUNT]
+    _forget_world(state)
+    # Worlds of one game mostly claim the same chunks in the same order, and those claims can stay.
+    common, most = 0, least(count, state.claim_count)
+    while common < most and state.claims[common] == load_half(claims + common * CLAIM_BYTES):
+        target = block + state.claims[common] * CHUNK_BYTES
+        copy_bytes(target, chunks + common * CHUNK_BYTES, CHUNK_BYTES)
+        common += 1
+    _give_up_claims(plan, state, common)
+    for index in range(common, count):
+        chunk = state.claims[index] = load_half(claims + index * CLAIM_BYTES)
+        state.claimed[chunk] = 1
+        copy_bytes(block + chunk * CHUNK_BYTES, chunks + index * CHUNK_BYTES, CHUNK_BYTES)
+    state.claim_count = count
+    _forget_world(state)
+
+
+@inline_kernel
+def check_out_template(plan: Plan, state: State) -> None:
+    _forget_world(state)
+    _give_up_claims(plan, state, plan.always_claimed)
+    state.claim_count = plan.always_claimed
+    for index in range(plan.always_claimed):
+        offset = state.claims[index] * CHUNK_BYTES
+        copy_bytes(address_of(state) + offset, plan.base + offset, CHUNK_BYTES)
+
+
+@inline_kernel
+def check_in(orders: Orders, world: int, state: State) -> None:
+    block, chunks, claims = address_of(state), own_chunks(orders, world), own_claims(orders, world)
+    count = orders.records[record_of(orders, world) + CLAIM_COUNT] = state.claim_count
+    for index in range(count):
+        chunk = state.claims[index]
+        copy_bytes(chunks + index * CHUNK_BYTES, block + chunk * CHUNK_BYTES, CHUNK_BYTES)
+        store_half(claims + index * CLAIM_BYTES, chunk)
+
+
+class Workspaces:
+    """One thread's workspaces, one for each template."""
+
+    def __init__(self) -> None:
+        self.layouts: tuple[Layout, ...] = ()
+        self.address = 0
+        self._states: dict[int, tuple[Layout, State]] = {}
+
+    def follow(self, layouts: tuple[Layout, ...]) -> None:
+        for index, layout in enumerate(layouts):
+            if index not in self._states or self._states[index][0] is not layout:
+                self._states[index] = layout, layout.new_workspace()
+        states = [self._states[index][1] for index in range(len(layouts))]
+        self._words = np.array([0, *map(reachable, states)], np.int64)
+        self.address, self.layouts = self._words.ctypes.data, layouts
+
+    def states(self) -> list[State]:
+        return [state for _, state in self._states.values()]
+
+    def take_unfinished(self) -> tuple[int, State]:
+        """Give up the one that an error has cut short; return its template's number too."""
+        index, self.layouts = int(self._words[0]), ()
+        return index, self._states.pop(index)[1]
+
+
+class Growth(NamedTuple):
+    chunks: int  # For each world, or zero if there are enough.
+    rooms: Mapping[int, Mapping[str, int]]  # For those templates that need more.
+    old_layouts: tuple[Layout, ...]
+    old_claims: Any
+
+
+class Worlds:
+    """The memory of all the worlds. When one needs more room, all of its template grow."""
+
+    def __init__(self, orders: Orders, watched_counts: list[int]) -> None:
+        self.orders, self.watched_counts = orders, watched_counts
+        self.layouts: tuple[Layout, ...] = ()
+        self.records = orders.array("records").reshape(orders.room.worlds, -1)
+        self.chunks = np.zeros((orders.room.worlds, 0), CHUNK)
+        self.claims = np.zeros((orders.room.worlds, 0), np.int32)
+        self._idle: list[Workspaces] = []
+        self._wanted: list[tuple[int, Mapping[str, int]]] = []
+        self._growing: Growth | None = None
+
+    def add(self, templates: Iterable[Template]) -> None:
+        added = [self._lay_out(each, each.first_room()) for each in templates]
+        self._adopt((*self.layouts, *added))
+        self.want_chunks(max(each.plan.always_claimed for each in added) + _FIRST_SPARE_CHUNKS)
+
+    def _lay_out(self, template: Template, room: Mapping[str, int]) -> Layout:
+        return template.lay_out(room, self.watched_counts, bool(self.orders.lasting))
+
+    def _adopt(self, layouts: tuple[Layout, ...]) -> None:
+        self.orders.share({"templates": np.array([reachable(each.plan) for each in layouts])})
+        self.layouts = layouts
+
+    def _make_room(self, chunks: int) -> None:
+        # An odd number of lines, so that the worlds start in different sets of the cache.
+        shape = len(self.records), chunks + -chunks % 4 + 2
+        own_chunks = aligned_zeros(shape[0] * shape[1] * CHUNK_BYTES).view(CHUNK).reshape(shape)
+        own_claims = np.zeros(shape, np.int32)
+        held = self.chunks.shape[1]
+        own_chunks[:, :held], own_claims[:, :held] = self.chunks, self.claims
+        self.chunks, self.claims, self.orders.capacity = own_chunks, own_claims, shape[1]
+        self.orders.own_chunks = own_chunks.ctypes.data
+        self.orders.own_claims = own_claims.ctypes.data
+
+    # ---- Growing
+
+    def want_chunks(self, chunks: int) -> None:
+        if chunks > self.orders.capacity:
+            self._growing = Growth(chunks, {}, self.layouts, None)
+            self.finish_growing()
+
+    def want_room(self, wanted: Iterable[tuple[int, Any]]) -> None:
+        """Give some templates at least as much room as each of these states has."""
+        for index, room in wanted:
+            self._wanted.append((index, {name: getattr(room, name) for name in GROWING}))
+        self.grow()
+
+    def can_relieve(self, template: int, failed: State) -> bool:
+        """Note what a workspace ran short of, if the next growth can give it more."""
+        if wanted := more_room(failed):
+            self._wanted.append((template, wanted))
+        return bool(wanted)
+
+    def _plan_growth(self) -> Growth:
+        needs, wanted = self.orders.array("needs"), list(self._wanted)
+        short = needs[:, ENTITIES] > 0
+        for index in np.unique(self.records[short, TEMPLATE]).tolist():
+            most = needs[short & (self.records[:, TEMPLATE] == index)].max(axis=0) * 3 // 2
+            most += 2 * self.layouts[index].template.spare
+            wanted.append((index, {"slots": int(most[ENTITIES]), "contacts": int(most[CONTACTS])}))
+        rooms: dict[int, dict[str, int]] = {}
+        for index, sizes in wanted:
+            present = {name: getattr(self.layouts[index].fresh.room, name) for name in GROWING}
+            room = rooms.get(index, present)
+            room = room | {name: max(size, room[name]) for name, size in sizes.items()}
+            if room != present:
+                rooms[index] = room
+        chunks = int(needs[:, CHUNKS].max())
+        chunks = chunks * 5 // 4 if chunks > self.orders.capacity else 0
+        return Growth(chunks, rooms, self.layouts, self.claims.copy() if rooms else None)
+
+    def grow(self) -> None:
+        """Give all worlds more of whatever some have too little of."""
+        self.finish_growing()
+        self._growing = self._plan_growth()
+        self.finish_growing()
+
+    def finish_growing(self) -> None:
+        """If Ctrl-C cuts this short, it is done again before any world is touched."""
+        if not (growth := self._growing):
+            return
+        self.orders.array("needs")[:] = 0
+        self._wanted.clear()
+        if growth.chunks:
+            self._make_room(growth.chunks)
+        layouts = list(growth.old_layouts)
+        for index, room in growth.rooms.items():
+            old, rows = layouts[index], self.records[:, TEMPLATE] == index
+            layouts[index], claims = self._lay_out(old.template, room), growth.old_claims[rows]
+            self.claims[rows, : claims.shape[1]] = layouts[index].renumbered(claims, old)
+        if growth.rooms:
+            self._adopt(tuple(layouts))
+        self._growing = None
+
+    # ---- Reaching the worlds
+
+    def take_workspaces(self) -> Workspaces:
+        """Return some that no other thread has."""
+        try:
+            workspaces = self._idle.pop()
+        except IndexError:
+            workspaces = Workspaces()
+        if workspaces.layouts is not self.layouts:
+            workspaces.follow(self.layouts)
+        return workspaces
+
+    def give_back(self, workspaces: Workspaces) -> None:
+        self._idle.append(workspaces)
+
+    def layout_of(self, world: int) -> Layout:
+        return self.layouts[int(self.records[world, TEMPLATE])]
+
+    def copy_of(self, world: int) -> World:
+        count = self.records[world, CLAIM_COUNT]
+        claims, chunks = self.claims[world, :count], self.chunks[world, :count]
+        return self.layout_of(world).world_from(claims, chunks)

@@ -1,0 +1,246 @@
+"""Testing a row of boxes at once. LLVM does not vectorise a search by itself.
+
+The box that is looked for is packed, as `_tick/boxes.py` describes.
+"""
+
+import functools
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+
+from ecs._compile.callables import compiled_as
+from ecs._compile.columns import ColumnType, first_item
+from ecs._compile.numba_internals import cgutils
+from ecs._data.schema import BIAS, FANOUT, GROUP
+
+_HALF = ir.IntType(32)
+_WORD = ir.IntType(64)
+# A node's children, or both axes of a group's rows. LLVM splits it to suit the processor.
+_LANES = ir.VectorType(_HALF, FANOUT)
+assert FANOUT == 2 * GROUP
+
+
+def _repeated(builder: Any, value: Any) -> Any:
+    """Fill a vector with copies of a number of 32 or 64 bits."""
+    count = _LANES.count * _HALF.width // value.type.width
+    first = builder.insert_element(ir.VectorType(value.type, count)(None), value, _HALF(0))
+    return builder.bitcast(
+        builder.shuffle_vector(first, first, ir.VectorType(_HALF, count)(None)), _LANES
+    )
+
+
+def _arguments(builder: Any, call: Any, values: Any) -> list[Any]:
+    """Return a call's values, with each column as a pointer to its items."""
+    return [
+        first_item(builder, kind, value) if isinstance(kind, ColumnType) else value
+        for kind, value in zip(call.args, values, strict=True)
+    ]
+
+
+def _place(builder: Any, column: Any, item: Any) -> Any:
+    return builder.bitcast(builder.gep(column, [item]), _LANES.as_pointer())
+
+
+def _load(builder: Any, column: Any, item: Any) -> Any:
+    return builder.load(_place(builder, column, item), align=4)
+
+
+def _all_of(builder: Any, *comparisons: tuple[str, Any, Any]) -> Any:
+    """Return a bit for each lane."""
+    truths = functools.reduce(builder.and_, (builder.icmp_signed(*each) for each in comparisons))
+    return builder.zext(builder.bitcast(truths, ir.IntType(_LANES.count)), _WORD)
+
+
+def _emit_group(context: Any, builder: Any, call: Any, values: Any) -> Any:
+    lows, highs, first, low, high = _arguments(builder, call, values)
+    item = builder.shl(first, _WORD(1))
+    bits = _all_of(
+        builder,
+        ("<=", _load(builder, lows, item), _repeated(builder, high)),
+        (">=", _load(builder, highs, item), _repeated(builder, low)),
+    )
+    return builder.and_(bits, builder.lshr(bits, _WORD(1)))
+
+
+def _unpacked(corner: int) -> tuple[int, int]:
+    return corner & 0xFFFF_FFFF, corner >> 32
+
+
+@compiled_as(lambda *arguments: (types.int64, _emit_group))
+def overlapping_rows(lows: Any, highs: Any, first: int, low: int, high: int) -> int:
+    """Return a number whose bit 2n says whether row `first + n` of a group overlaps the box.
+
+    The odd bits mean nothing, nor do those for rows past the columns' end.
+    """
+    ranges = list(enumerate(zip(_unpacked(low), _unpacked(high), strict=True)))
+    return sum(
+        1 << 2 * (row - first)
+        for row in range(first, min(first + GROUP, len(lows)))
+        if all(
+            lows[row, axis] <= last and highs[row, axis] >= start for axis, (start, last) in ranges
+        )
+    )
+
+
+def _emit_fit(context: Any, builder: Any, call: Any, values: Any) -> Any:
+    lows, highs, positions, sizes, first = _arguments(builder, call, values)
+    item, one = builder.shl(first, _WORD(1)), _repeated(builder, _HALF(1))
+    low = builder.add(_load(builder, positions, item), _repeated(builder, _HALF(BIAS)))
+    high = builder.sub(builder.add(low, _load(builder, sizes, item)), one)
+    builder.store(low, _place(builder, lows, item), align=4)
+    builder.store(high, _place(builder, highs, item), align=4)
+    return context.get_dummy_value()
+
+
+@compiled_as(lambda *arguments: (types.none, _emit_fit))
+def fit_rows(lows: Any, highs: Any, positions: Any, sizes: Any, first: int) -> None:
+    """Set a group's boxes to its bounds. It may write into the gap that follows a column."""
+    for row in range(first, min(first + GROUP, len(lows))):
+        for axis in range(2):
+            lows[row, axis] = positions[row, axis] + BIAS
+            highs[row, axis] = lows[row, axis] + sizes[row, axis] - 1
+
+
+def _emit_node(context: Any, builder: Any, call: Any, values: Any) -> Any:
+    tree, node, low, high = _arguments(builder, call, values)
+    first = builder.mul(node, _WORD(call.args[0].width))
+    sides = [_load(builder, tree, builder.add(first, _WORD(side * FANOUT))) for side in range(4)]
+    halves = [builder.lshr(corner, _WORD(shift)) for corner in (high, low) for shift in (0, 32)]
+    limits = [_repeated(builder, builder.trunc(half, _HALF)) for half in halves]
+    return _all_of(builder, *zip(("<=", "<=", ">=", ">="), sides, limits, strict=True))
+
+
+@compiled_as(lambda *arguments: (types.int64, _emit_node))
+def overlapping_children(tree: Any, node: int, low: int, high: int) -> int:
+    """Return a number whose bit n says whether child n of a node overlaps the box."""
+    (left, top), (right, bottom) = _unpacked(low), _unpacked(high)
+    return sum(
+        1 << child
+        for child in range(FANOUT)
+        if tree[node, child] <= right
+        and tree[node, FANOUT + child] <= bottom
+        and tree[node, 2 * FANOUT + child] >= left
+        and tree[node, 3 * FANOUT + child] >= top
+    )
+
+
+# ---- Blocks of a grid's entries, whose corners are whole words
+
+_WORDS, _SLOTS = ir.VectorType(_WORD, GROUP), ir.VectorType(_HALF, GROUP)
+_TRUTHS = ir.VectorType(ir.IntType(1), GROUP)
+_SIGNS = (1 << 31) - (1 << 63)
+
+
+def _copies(builder: Any, value: Any) -> Any:
+    first = builder.insert_element(ir.VectorType(value.type, GROUP)(None), value, _HALF(0))
+    return builder.shuffle_vector(first, first, _SLOTS(None))
+
+
+def _block_at(builder: Any, column: Any, item: Any) -> Any:
+    kind = ir.VectorType(column.type.pointee, GROUP)
+    return builder.bitcast(builder.gep(column, [item]), kind.as_pointer())
+
+
+def _load_block(builder: Any, column: Any, item: Any) -> Any:
+    return builder.load(_block_at(builder, column, item), align=4)
+
+
+def _first_lanes(builder: Any, count: Any) -> Any:
+    return builder.icmp_signed(
+        "<", _SLOTS([*range(GROUP)]), _copies(builder, builder.trunc(count, _HALF))
+    )
+
+
+def _bits_of(builder: Any, truths: Any) -> Any:
+    return builder.zext(builder.bitcast(truths, ir.IntType(GROUP)), _WORD)
+
+
+def _emit_entries(context: Any, builder: Any, call: Any, values: Any) -> Any:
+    lows, highs, first, end, low, high = _arguments(builder, call, values)
+    before = builder.sub(_copies(builder, high), _load_block(builder, lows, first))
+    after = builder.sub(_load_block(builder, highs, first), _copies(builder, low))
+    signs = builder.and_(builder.or_(before, after), _WORDS([_SIGNS] * GROUP))
+    touching = builder.icmp_signed("==", signs, _WORDS(None))
+    return _bits_of(builder, builder.and_(touching, _first_lanes(builder, builder.sub(end, first))))
+
+
+@compiled_as(lambda *arguments: (types.int64, _emit_entries))
+def overlapping_entries(lows: Any, highs: Any, first: int, end: int, low: int, high: int) -> int:
+    """Return a bit for each of a block of entries, short of `end`, that overlaps the box."""
+    entries = range(first, min(first + GROUP, end))
+    return sum(1 << n - first for n in entries if not (high - lows[n] | highs[n] - low) & _SIGNS)
+
+
+def _emit_row_test(context: Any, builder: Any, call: Any, values: Any) -> Any:
+    lows, first, scale, row = _arguments(builder, call, values)
+    places = _WORDS([32] * GROUP)
+    tops = builder.lshr(_load_block(builder, lows, first), places)
+    rows = builder.lshr(builder.mul(tops, _copies(builder, scale)), places)
+    return _bits_of(builder, builder.icmp_signed("==", rows, _copies(builder, row)))
+
+
+@compiled_as(lambda *arguments: (types.int64, _emit_row_test))
+def entries_in_row(lows: Any, first: int, scale: int, row: int) -> int:
+    """Return a bit for each of a block of entries whose top, times `scale` over 2**32, is `row`."""
+    return sum(1 << n for n in range(GROUP) if (lows[first + n] >> 32) * scale >> 32 == row)
+
+
+def _emit_append(context: Any, builder: Any, call: Any, values: Any) -> Any:
+    target, count, slots, first, bits, *partner = _arguments(builder, call, values)
+    kind = ir.FunctionType(_SLOTS, [_SLOTS, _TRUTHS, _SLOTS])
+    compress = cgutils.get_or_insert_function(
+        builder.module, kind, f"llvm.experimental.vector.compress.v{GROUP}i32"
+    )
+    chosen = builder.bitcast(builder.trunc(bits, ir.IntType(GROUP)), _TRUTHS)
+    block = _load_block(builder, slots, first)
+    # It keeps the block in the other lanes, since some processors wait for a blank one's old value.
+    items = builder.call(compress, [block, chosen, block])
+    if partner:
+        upper = builder.shl(builder.zext(items, _WORDS), _WORDS([32] * GROUP))
+        items = builder.or_(upper, _copies(builder, *partner))
+    builder.store(items, _block_at(builder, target, count), align=4)
+    return builder.add(count, builder.ctpop(bits))
+
+
+@compiled_as(lambda *arguments: (types.int64, _emit_append))
+def append_slots(target: Any, count: int, slots: Any, first: int, bits: int) -> int:
+    """Append those of a block that have a bit; return the new count. It may write a whole block."""
+    for lane in range(GROUP):
+        if bits >> lane & 1:
+            target[count], count = slots[first + lane], count + 1
+    return count
+
+
+@compiled_as(lambda *arguments: (types.int64, _emit_append))
+def append_pairs(target: Any, count: int, slots: Any, first: int, bits: int, slot: int) -> int:
+    """Like `append_slots`, with each in the upper half of a word, and `slot` in the lower."""
+    for lane in range(GROUP):
+        if bits >> lane & 1:
+            target[count], count = slots[first + lane] << 32 | slot, count + 1
+    return count
+
+
+def _emit_sort(context: Any, builder: Any, call: Any, values: Any) -> Any:
+    slots, count = _arguments(builder, call, values)
+    block, wanted = _load_block(builder, slots, _WORD(0)), _first_lanes(builder, count)
+    items = builder.select(wanted, block, _SLOTS([(1 << 31) - 1] * GROUP))
+    # Batcher's bitonic network: in each round, every lane is compared with one other.
+    for distance in (1, 3, 1, 7, 2, 1):
+        others = builder.shuffle_vector(items, items, _SLOTS([n ^ distance for n in range(GROUP)]))
+        lesser = builder.icmp_signed("<", items, others)
+        ends = builder.select(lesser, items, others), builder.select(lesser, others, items)
+        picks = [n + GROUP * (n ^ distance < n) for n in range(GROUP)]
+        items = builder.shuffle_vector(*ends, _SLOTS(picks))
+    builder.store(items, _block_at(builder, slots, _WORD(0)), align=4)
+    return context.get_dummy_value()
+
+
+@compiled_as(lambda *arguments: (types.none, _emit_sort))
+def sort_block(slots: Any, count: int) -> None:
+    """Sort a column's first items, which are at most a block, without a branch.
+
+    It may overwrite the rest of the block.
+    """
+    for index, slot in enumerate(sorted(slots[:count])):
+        slots[index] = slot

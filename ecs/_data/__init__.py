@@ -1,0 +1,1 @@
+"""What the state is made of: components, columns, limits and errors. It needs no compiler."""

@@ -1,0 +1,67 @@
+"""Packed boxes: two corners of one word each, so that a subtraction compares both axes.
+
+A corner holds x in its low half and y in its high half. Both are biased to be positive, and the
+high corner is the last pixel inside the box. A half that goes negative then shows in its sign bit.
+"""
+
+from ecs._compile import inline_kernel
+from ecs._compile.integers import greatest, least
+from ecs._data.schema import BIAS, State, X, Y
+
+BOTH_AXES = 1 + (1 << 32)
+
+_SIGNS = (1 << 31) - (1 << 63)
+
+
+@inline_kernel
+def corner(x: int, y: int) -> int:
+    return x + (y << 32) + BIAS * BOTH_AXES
+
+
+@inline_kernel
+def half(packed: int, axis: int) -> int:
+    return packed >> 32 * axis & 0xFFFF_FFFF
+
+
+@inline_kernel
+def centre_of(state: State, slot: int, axis: int) -> int:
+    centre: int = state.position[slot, axis] + (state.size[slot, axis] >> 1)
+    return centre
+
+
+@inline_kernel
+def low_corner(state: State, slot: int) -> int:
+    return corner(state.position[slot, X], state.position[slot, Y])
+
+
+@inline_kernel
+def high_corner(state: State, slot: int) -> int:
+    high: int = low_corner(state, slot) + state.sizes[slot]
+    return high - BOTH_AXES
+
+
+@inline_kernel
+def path_of(state: State, slot: int, x: int, y: int) -> tuple[int, int]:
+    """Return the box that holds a body all the way as it moves by so many pixels."""
+    low = low_corner(state, slot) + least(x, 0) + (least(y, 0) << 32)
+    return low, high_corner(state, slot) + greatest(x, 0) + (greatest(y, 0) << 32)
+
+
+@inline_kernel
+def rest_of_walk(state: State, slot: int) -> tuple[int, int]:
+    return path_of(state, slot, state.rest[X], state.rest[Y])
+
+
+@inline_kernel
+def overlap(low: int, high: int, other_low: int, other_high: int) -> bool:
+    return ((high - other_low) | (other_high - low)) & _SIGNS == 0
+
+
+@inline_kernel
+def bounds_overlap(state: State, slot: int, low: int, high: int) -> bool:
+    return overlap(low, high, low_corner(state, slot), high_corner(state, slot))
+
+
+@inline_kernel
+def contains(low: int, high: int, inner_low: int, inner_high: int) -> bool:
+    return ((inner_low - low) | (high - inner_high)) & _SIGNS == 0

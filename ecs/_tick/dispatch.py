@@ -1,0 +1,174 @@
+"""Calling users' systems, each through the address of its own machine code.
+
+So the tick is compiled once for all games, and an edited system recompiles only itself. A system's
+loop over its entities or events is compiled with it, so the tick makes one call for each system.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+from ecs._compile import entry_point, inline_kernel, optional_entry_point, outlined_kernel
+from ecs._compile.callbacks import call_python
+from ecs._compile.calls import call_system
+from ecs._compile.integers import assume, bit, lowest_bit, places_above, without_lowest
+from ecs._data.records import Contact, EventKind
+from ecs._data.schema import ALIVE, COLLIDER, KILLED, NEWBORN, POSITION, State
+from ecs._tick.builtins import Timer
+from ecs._tick.entities import handle_of, is_alive, slot_of
+from ecs._tick.events import AT_X, AT_Y, ENTITY, KIND, NORMAL_X, NORMAL_Y, OTHER
+from ecs._tick.members import END, next_member, next_word
+from ecs._tick.selections import has_flags, is_selected, members_of, next_word_of
+from ecs._tick.storage import erase, is_known, read_unchecked, set_for, set_of, write
+
+# A system's trigger is an `EventKind`, or one of these. Pickled systems hold the numbers.
+ON_ACT, ON_TICK, ON_TIMER = -1, -2, -3
+
+# In a set of triggers, an event's bit is its kind, and this one stands for acts and ticks.
+EVERY_TICK = 1 << len(EventKind)
+TIMERS_RING = EVERY_TICK << 1
+_TRIGGER_BITS = {ON_ACT: EVERY_TICK, ON_TICK: EVERY_TICK, ON_TIMER: TIMERS_RING}
+
+# The fields of a row of `schedule`. The last is a set that has all the system's entities.
+_TRIGGER_BIT, _INTERVAL, _ADDRESS, _SET = range(4)
+NO_SET = -1
+
+
+def schedule_row(
+    state: State, trigger: int, interval: int, address: int, selection: tuple[int, ...]
+) -> tuple[int, ...]:
+    trigger_bit = _TRIGGER_BITS.get(trigger) or 1 << trigger
+    group = NO_SET if trigger == ON_TICK else set_for(state, selection[1])
+    return trigger_bit, interval, address, group
+
+
+@inline_kernel
+def _acts(state: State, selection: tuple[int, ...], slot: int) -> bool:
+    """Is a member of a selection's sets selected, and due?"""
+    # The sets say it all, unless somebody is newborn, dying or resting, or a component has no set.
+    doubt = state.changed_count | state.rested_count | selection[0] & (POSITION | COLLIDER)
+    if doubt and (state.resting[slot] or not has_flags(state, selection, slot, NEWBORN | KILLED)):
+        return False
+    assume(slot < len(state.flags))
+    assume(state.flags[slot] & ALIVE)
+    assume(members_of(state, selection, slot >> 6) & bit(slot))
+    return True
+
+
+def loop_over_acts(system: Any, selection: tuple[int, ...]) -> Callable[[Any], None]:
+    def run(world: Any) -> None:
+        state, word, ahead = world._state, 0, -1
+        # Asked once here, this spares each of the system's reads and writes from asking.
+        if not is_known(state, selection[1]):
+            return
+        while word != END:
+            # Written as the system's own checks are, so that LLVM can tell what they will find.
+            first = slot_of(word << 6)
+            members = members_of(state, selection, first >> 6)
+            bits = members & ahead
+            while bits:
+                slot, bits = first | lowest_bit(bits), without_lowest(bits)
+                if _acts(state, selection, slot):
+                    state.current_slot = slot
+                    system(world, handle_of(state, slot))
+                    # It may have given or taken a later slot's components. That is rare, so the
+                    # next turn need not wait for the answer.
+                    if members_of(state, selection, first >> 6) != members:
+                        ahead = places_above(slot)
+                        break
+            else:
+                word, ahead = next_word_of(state, selection, word + 1), -1
+
+    return run
+
+
+def loop_over_timers(system: Any, selection: tuple[int, ...]) -> Callable[[Any], None]:
+    def run(world: Any) -> None:
+        state = world._state
+        for index in range(state.ringing_count):
+            slot = state.ringing[index]
+            if is_selected(state, selection, slot, KILLED):
+                state.current_slot = slot
+                system(world, handle_of(state, slot))
+
+    return run
+
+
+@optional_entry_point
+def count_timers_down(state: State) -> None:
+    """List those that run out in `ringing`, and wind them up again or remove them."""
+    timers, count = set_of(Timer, state), 0
+    slot = next_member(state, timers, 0)
+    while slot != END:
+        timer = read_unchecked(Timer, state, slot)
+        if timer.ticks == 1:
+            state.ringing[count] = slot
+            count += 1
+        if timer.ticks > 1 or timer.repeat:
+            write(Timer(timer.ticks - 1 or timer.repeat, timer.repeat), state, slot)
+        else:
+            erase(Timer, state, slot)
+        slot = next_member(state, timers, slot + 1)
+    state.ringing_count = count
+    state.raised_kinds |= TIMERS_RING * (count > 0)
+
+
+@inline_kernel
+def _party(state: State, row: int, struck: int) -> int:
+    party: int = state.events[row, OTHER if struck else ENTITY]
+    return party
+
+
+@inline_kernel
+def _contact(state: State, row: int, struck: int) -> Contact:
+    events = state.events
+    facing = 1 - 2 * struck * (events[row, KIND] != EventKind.SIGNAL)
+    normal_x, normal_y = facing * events[row, NORMAL_X], facing * events[row, NORMAL_Y]
+    other = _party(state, row, 1 - struck)
+    return Contact(other, events[row, AT_X], events[row, AT_Y], normal_x, normal_y, struck != 0)
+
+
+def loop_over_events(system: Any, selection: tuple[int, ...], kind: int) -> Callable[[Any], None]:
+    def run(world: Any) -> None:
+        state = world._state
+        # Each event is told to its two parties in turn.
+        for telling in range(2 * state.first_event, 2 * state.event_count):
+            row, struck = telling >> 1, telling & 1
+            entity = _party(state, row, struck)
+            told = state.events[row, KIND] == kind and is_alive(state, entity)
+            if told and is_selected(state, selection, slot_of(entity), NEWBORN):
+                state.current_slot = slot_of(entity)
+                system(world, entity, _contact(state, row, struck))
+
+    return run
+
+
+@entry_point
+def run_uncompiled(state: State) -> None:
+    """Stands in the schedule for a system that runs as Python."""
+    call_python(state.python_systems, state.current_system)
+
+
+@inline_kernel
+def _is_due(state: State, system: int) -> bool:
+    if not state.schedule[system, _TRIGGER_BIT] & (state.raised_kinds | EVERY_TICK):
+        return False
+    if state.schedule[system, _SET] != NO_SET:
+        return next_word(state, state.schedule[system, _SET], 0) != END
+    interval = state.schedule[system, _INTERVAL]
+    return bool(interval == 1 or state.tick % interval == 0)
+
+
+@outlined_kernel
+def _run_due_systems(state: State) -> None:
+    state.in_systems = 1
+    for system in range(len(state.schedule)):
+        if _is_due(state, system):
+            state.current_system = system
+            call_system(state.schedule[system, _ADDRESS], state)
+    state.in_systems = 0
+
+
+@inline_kernel
+def run_systems(state: State) -> None:
+    if state.triggers & (state.raised_kinds | EVERY_TICK):
+        _run_due_systems(state)

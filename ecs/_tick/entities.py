@@ -1,0 +1,34 @@
+"""Handles: a slot in the low bits, and the slot's generation above them."""
+
+from ecs._compile import inline_kernel
+from ecs._compile.integers import integer, shift_without_overflow
+from ecs._data.errors import DeadEntityError
+from ecs._data.limits import MAX_ENTITIES, SLOT_BITS
+from ecs._data.schema import ALIVE, State
+
+
+@inline_kernel
+def slot_of(entity: int) -> int:
+    """Return the slot of a handle. Movers act, and queries answer, in slot order."""
+    return integer(entity) & (MAX_ENTITIES - 1)
+
+
+@inline_kernel
+def handle_of(state: State, slot: int) -> int:
+    # Written so that LLVM can tell that the handle is alive, and drop a system's checks of that.
+    return shift_without_overflow(state.generation[slot], SLOT_BITS) | slot_of(slot)
+
+
+@inline_kernel
+def is_alive(state: State, entity: int) -> bool:
+    slot = slot_of(entity)
+    if slot >= len(state.flags) or not state.flags[slot] & ALIVE:
+        return False
+    return bool(state.generation[slot] == integer(entity) >> SLOT_BITS)
+
+
+@inline_kernel
+def living_slot(state: State, entity: int) -> int:
+    if not is_alive(state, entity):
+        raise DeadEntityError("the entity is not alive; ask world.alive(entity) first")
+    return slot_of(entity)

@@ -1,0 +1,121 @@
+"""Sets of slots, so that a loop over a few entities costs the same among any number of others.
+
+A set has a bit for each slot, in words of 64. A second level has a bit for each word that is not
+empty. The words of all the sets for the same slots lie together, so an entity's are in one or two
+cache lines.
+"""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ecs._compile import inline_kernel, outlined_kernel
+from ecs._compile.integers import bit, lowest_bit
+from ecs._compile.kernels import for_arrays
+from ecs._data.schema import State
+
+# What follows the last slot, or the last word.
+END = -1
+
+
+@inline_kernel
+def word_of(state: State, group: int, word: int) -> int:
+    """Return a set's bits for the slots from `64 * word` on."""
+    bits: int = state.members[word * state.set_count + group]
+    return bits
+
+
+@inline_kernel
+def is_member(state: State, group: int, slot: int) -> bool:
+    return word_of(state, group, slot >> 6) & bit(slot) != 0
+
+
+all_members = for_arrays(lambda state, group, slots: False)(is_member)
+"""Like `is_member`, but it takes arrays too, for which it does not trouble to look."""
+
+
+def _packed(places: NDArray[Any]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    """Return the words that these places fall in, and the bits that they set there."""
+    first = places.min() >> 6
+    truths = np.zeros(64 * ((places.max() >> 6) - first + 1), bool)
+    truths[places - 64 * first] = True
+    bits = np.packbits(truths, bitorder="little").view("<i8")
+    filled = np.flatnonzero(bits)
+    return filled + first, bits[filled]
+
+
+def _join_many(state: State, group: int, slots: NDArray[Any]) -> bool:
+    if not len(slots):
+        return False
+    words, bits = _packed(slots)
+    new = (bits & ~state.members[words * state.set_count + group]).any()
+    if new:
+        upper_words, upper_bits = _packed(words)
+        state.member_words[upper_words * state.set_count + group] |= upper_bits
+        state.members[words * state.set_count + group] |= bits
+    return bool(new)
+
+
+@for_arrays(_join_many)
+@outlined_kernel
+def join(state: State, group: int, slot: int) -> bool:
+    """Add a slot to a set; return whether it is new there."""
+    index = (slot >> 6) * state.set_count + group
+    bits = state.members[index]
+    if bits & bit(slot):
+        return False
+    if not bits:
+        state.member_words[(slot >> 12) * state.set_count + group] |= bit(slot >> 6)
+    state.members[index] = bits | bit(slot)
+    return True
+
+
+@outlined_kernel
+def leave(state: State, group: int, slot: int) -> bool:
+    """Take a slot out of a set; return whether it was there."""
+    index = (slot >> 6) * state.set_count + group
+    bits = state.members[index]
+    if not bits & bit(slot):
+        return False
+    if bits == bit(slot):
+        state.member_words[(slot >> 12) * state.set_count + group] &= ~bit(slot >> 6)
+    state.members[index] = bits ^ bit(slot)
+    return True
+
+
+@inline_kernel
+def next_word(state: State, group: int, word: int) -> int:
+    """Return the first word from this one on in which a set has members, or END."""
+    while word << 6 < state.used:
+        bits = state.member_words[(word >> 6) * state.set_count + group] >> (word & 63)
+        if bits:
+            return word + lowest_bit(bits)
+        word = (word | 63) + 1
+    return END
+
+
+@inline_kernel
+def next_member(state: State, group: int, slot: int) -> int:
+    """Return the first member of a set from this slot on, or END."""
+    word = slot >> 6
+    bits = word_of(state, group, word) & -1 << (slot & 63)
+    while not bits:
+        word = next_word(state, group, word + 1)
+        if word == END:
+            return END
+        bits = word_of(state, group, word)
+    return word << 6 | lowest_bit(bits)
+
+
+def membership(state: State, group: int) -> NDArray[np.bool_]:
+    """Return, for each slot that has been used, whether it is in a set."""
+    words = np.ascontiguousarray(state.array("members")[group :: state.set_count], "<i8")
+    return np.unpackbits(words.view(np.uint8), count=state.used, bitorder="little").view(bool)
+
+
+def replace_members(state: State, group: int, slots: NDArray[Any]) -> None:
+    """Make a set hold just these slots. It passes no barrier, so the state must have no base."""
+    for level in ("members", "member_words"):
+        state.array(level)[group :: state.set_count] = 0
+    _join_many(state.with_arrays(), group, slots)

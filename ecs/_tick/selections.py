@@ -1,0 +1,112 @@
+"""The entities that have all of some components, and the arrays in which queries answer.
+
+A selection is a tuple that is known when a system is compiled: the flags that an entity must have,
+and then the codes of the sets that it must be in.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ecs._compile import inline_kernel, kernel
+from ecs._compile.integers import bit, lowest_bit, without_lowest
+from ecs._compile.loops import wide_range
+from ecs._compile.memory import counted_row
+from ecs._data.limits import NO_ENTITY
+from ecs._data.schema import NEWBORN, RESULT_HEADER, RESULTS, State
+from ecs._tick.entities import handle_of, slot_of
+from ecs._tick.members import END, next_word, word_of
+from ecs._tick.storage import holds, set_for
+
+
+@inline_kernel
+def members_of(state: State, selection: tuple[int, ...], word: int) -> int:
+    # Most selections have one set. LLVM unrolls a loop too late to share its loads with others.
+    bits = word_of(state, set_for(state, selection[1]), word)
+    for index in wide_range(2, len(selection)):
+        bits &= word_of(state, set_for(state, selection[index]), word)
+    return bits
+
+
+@inline_kernel
+def has_flags(state: State, selection: tuple[int, ...], slot: int, unwanted: int) -> bool:
+    return bool(state.flags[slot] & (selection[0] | unwanted) == selection[0])
+
+
+@inline_kernel
+def is_selected(state: State, selection: tuple[int, ...], slot: int, unwanted: int) -> bool:
+    member = members_of(state, selection, slot >> 6) & bit(slot) != 0
+    return member and has_flags(state, selection, slot, unwanted)
+
+
+@inline_kernel
+def next_word_of(state: State, selection: tuple[int, ...], word: int) -> int:
+    """Return the first word from this one on that may have selected slots, or END."""
+    return next_word(state, set_for(state, selection[1]), word)
+
+
+@inline_kernel
+def _has_any(state: State, slot: int, flags_and_codes: tuple[int, ...]) -> bool:
+    found = False
+    for place in wide_range(len(flags_and_codes) // 2):
+        found |= holds(state, slot, flags_and_codes[2 * place], flags_and_codes[2 * place + 1])
+    return found
+
+
+@inline_kernel
+def first_selected(state: State, selection: tuple[int, ...], unwanted: tuple[int, ...]) -> int:
+    """Return the handle in the first selected slot that queries can see, or NO_ENTITY."""
+    word = 0
+    while word != END:
+        bits = members_of(state, selection, word)
+        while bits:
+            slot = slot_of(word << 6 | lowest_bit(bits))
+            if has_flags(state, selection, slot, NEWBORN) and not _has_any(state, slot, unwanted):
+                return handle_of(state, slot)
+            bits = without_lowest(bits)
+        word = next_word_of(state, selection, word + 1)
+    return NO_ENTITY
+
+
+@inline_kernel
+def list_selected(state: State, selection: tuple[int, ...]) -> int:
+    """Fill `near` with the selected slots that queries can see; return their number."""
+    count = word = 0
+    while word != END:
+        bits = members_of(state, selection, word)
+        while bits:
+            slot = state.near[count] = word << 6 | lowest_bit(bits)
+            count += has_flags(state, selection, slot, NEWBORN)
+            bits = without_lowest(bits)
+        word = next_word_of(state, selection, word + 1)
+    return count
+
+
+@inline_kernel
+def leave_out(state: State, count: int, unwanted: tuple[int, ...]) -> int:
+    """Drop from `near` those that have any of some components; return how many stay."""
+    kept = 0
+    for index in range(count):
+        slot = state.near[kept] = state.near[index]
+        kept += not _has_any(state, slot, unwanted)
+    return kept
+
+
+@inline_kernel
+def new_result(state: State, size: int) -> NDArray[np.int64]:
+    """Return an array with any contents: one of the scratch's own, if one is not in use."""
+    room = len(state.results) // RESULTS
+    if size <= room - RESULT_HEADER:
+        for index in range(RESULTS):
+            # The first word counts references, of which one is the scratch's.
+            if state.results[index * room] < 2:
+                state.results[index * room] = 2
+                return counted_row(state.results, index * room, size)
+    return np.empty(size, np.int64)
+
+
+@kernel
+def handles_near(state: State, count: int) -> NDArray[np.int64]:
+    handles = new_result(state, count)
+    for index in range(count):
+        handles[np.uint64(index)] = handle_of(state, state.near[index])
+    return handles

@@ -1,0 +1,343 @@
+"""A box against a polygon or a tile grid, by separating axes, exactly.
+
+Boxes here have a left, top, right and bottom line, and only what lies strictly between is inside.
+"""
+
+from typing import Any
+
+from ecs._compile import inline_kernel, kernel, outlined_kernel
+from ecs._compile.integers import greatest, highest_bit, least, select
+from ecs._compile.memory import eight_bytes
+from ecs._data.schema import BIAS, ONE_WAY, RETILED, SHAPED, State, X, Y
+from ecs._tick.boxes import BOTH_AXES, bounds_overlap, half, high_corner, low_corner
+from ecs._tick.changed_cells import TILE, key_of_cell, row_of_cell
+
+# The fields of a row of `shapes`. The first two are pairs, x then y.
+CELL_COUNT, CELL_SIZE, FIRST_CELL, CELL_BYTES, FIRST_TILE = 0, 2, 4, 5, 6
+# Of `tiles`.
+FIRST_PIECE, END_OF_PIECES = range(2)
+# Of `pieces`, relative to the cell.
+LEFT, TOP, RIGHT, BOTTOM, FIRST_EDGE, END_OF_EDGES = range(6)
+# A row of `edges` is the outward normal, x then y, and this product of it with a point on the edge.
+OFFSET = 2
+# Of `shape_aids`: two pairs from `divider_of` for the size of a cell; where a grid's rows start in
+# `occupancy`, and their length; and the kinds of all its tiles.
+MULTIPLIER, SHIFT, FIRST_BYTE, ROW_BYTES, KINDS = 0, 2, 4, 5, 6
+
+# `occupancy` has four bits for each cell, which tell the kind of its tile: one box that fills the
+# cell; any other pieces; among those a slant; among those one of no thickness. These masks have the
+# bit in each of the cells that one word holds.
+CELLS_A_WORD = 14
+FULL, PARTIAL, SLANTED, THIN = (int("1" * CELLS_A_WORD, 16) << place for place in range(4))
+
+# No grid or view has more pixels on a side.
+_PIXEL_BITS = 29
+
+# A face is a row of `edges`, or one of these.
+NOTHING, FLAT = 0, -1
+
+Lines = tuple[int, int, int, int]
+
+
+@inline_kernel
+def has_slants(state: State) -> bool:
+    return len(state.edges) > 1
+
+
+@inline_kernel
+def loaded_tile_at(state: State, shape: int, column: int, row: int) -> int:
+    """Return the row of `tiles` for a cell, as the shape has it."""
+    size = state.shapes[shape, CELL_BYTES]
+    tile: int = state.shapes[shape, FIRST_TILE]
+    if size:
+        cell = state.shapes[shape, FIRST_CELL]
+        cell += (row * state.shapes[shape, CELL_COUNT + X] + column) * size
+        tile += state.cells[cell] + (state.cells[cell + size - 1] << 8) * (size - 1)
+    return tile
+
+
+@inline_kernel
+def _key_at(state: State, slot: int, column: int, row: int) -> int:
+    return key_of_cell(slot, row * state.shapes[state.shape[slot], CELL_COUNT + X] + column)
+
+
+@outlined_kernel
+def _changed_tile_at(state: State, slot: int, column: int, row: int) -> int:
+    found = row_of_cell(state, _key_at(state, slot, column, row))
+    tile: int = state.changed_cells[found, TILE]
+    return tile if found else loaded_tile_at(state, state.shape[slot], column, row)
+
+
+@inline_kernel
+def tile_at(state: State, slot: int, column: int, row: int) -> int:
+    """Return the row of `tiles` for a cell of an entity's shape, as this world has it."""
+    if state.features & RETILED:
+        return _changed_tile_at(state, slot, column, row)
+    return loaded_tile_at(state, state.shape[slot], column, row)
+
+
+@inline_kernel
+def divider_of(size: int) -> tuple[int, int]:
+    """Return a factor and a shift that divide a pixel by `size`. A negative one stays negative."""
+    shift = _PIXEL_BITS + highest_bit(size) + 1
+    return (1 << shift) // size + 1, shift
+
+
+@inline_kernel
+def _cell_at(state: State, shape: int, axis: int, pixel: int) -> int:
+    multiplier, shift = (
+        state.shape_aids[shape, MULTIPLIER + axis],
+        state.shape_aids[shape, SHIFT + axis],
+    )
+    cell: int = pixel * multiplier >> shift
+    return cell
+
+
+@inline_kernel
+def cells_under(state: State, shape: int, axis: int, first: int, last: int) -> tuple[int, int]:
+    """Return the range of the cells that hold these pixels."""
+    count = state.shapes[shape, CELL_COUNT + axis]
+    start, end = _cell_at(state, shape, axis, first), _cell_at(state, shape, axis, last) + 1
+    return greatest(start, 0), least(end, count)
+
+
+@outlined_kernel
+def _changed_kinds(state: State, slot: int, row: int, column: int, count: int, kinds: int) -> int:
+    key = _key_at(state, slot, column, row)
+    for step in range(count):
+        found = row_of_cell(state, key + step)
+        if found:
+            kind = state.tile_kinds[state.changed_cells[found, TILE], 0]
+            kinds = kinds & ~(0xF << 4 * step) | kind << 4 * step
+    return kinds
+
+
+@inline_kernel
+def kinds_along(state: State, slot: int, row: int, column: int, end_of_columns: int) -> int:
+    """Return the kinds of as many of these cells of a row as fit a word."""
+    shape, count = state.shape[slot], least(end_of_columns - column, CELLS_A_WORD)
+    first = state.shape_aids[shape, FIRST_BYTE] + row * state.shape_aids[shape, ROW_BYTES]
+    kinds = eight_bytes(state.occupancy, first + (column >> 1)) >> 4 * (column & 1)
+    kinds &= (1 << 4 * count) - 1
+    return (
+        _changed_kinds(state, slot, row, column, count, kinds)
+        if state.features & RETILED
+        else kinds
+    )
+
+
+@inline_kernel
+def _kinds_in(state: State, slot: int, box: Lines, enough: int) -> int:
+    """Return the kinds of the tiles under a box, or of some if they include one that is enough."""
+    shape = state.shape[slot]
+    column, end_of_columns = cells_under(state, shape, X, box[LEFT], box[RIGHT] - 1)
+    first_row, end_of_rows = cells_under(state, shape, Y, box[TOP], box[BOTTOM] - 1)
+    kinds = 0
+    while column < end_of_columns and not kinds & enough:
+        for row in range(first_row, end_of_rows):
+            kinds |= kinds_along(state, slot, row, column, end_of_columns)
+        column += CELLS_A_WORD
+    return kinds
+
+
+@inline_kernel
+def _gap(state: State, edge: int, box: Lines) -> int:
+    """Return how far the box is outside an edge's line, times the length of its normal."""
+    normal_x, normal_y = state.edges[edge, X], state.edges[edge, Y]
+    nearest_x = select(normal_x > 0, box[LEFT], box[RIGHT])
+    nearest_y = select(normal_y > 0, box[TOP], box[BOTTOM])
+    gap: int = normal_x * nearest_x + normal_y * nearest_y - state.edges[edge, OFFSET]
+    return gap
+
+
+@inline_kernel
+def _overlaps_bounds(state: State, piece: int, box: Lines) -> bool:
+    across = (box[LEFT] < state.pieces[piece, RIGHT]) & (state.pieces[piece, LEFT] < box[RIGHT])
+    down = (box[TOP] < state.pieces[piece, BOTTOM]) & (state.pieces[piece, TOP] < box[BOTTOM])
+    return bool(across & down)
+
+
+@inline_kernel
+def overlaps_piece(state: State, piece: int, box: Lines) -> bool:
+    if not _overlaps_bounds(state, piece, box):
+        return False
+    for edge in range(state.pieces[piece, FIRST_EDGE], state.pieces[piece, END_OF_EDGES]):
+        if _gap(state, edge, box) >= 0:
+            return False
+    return True
+
+
+@kernel
+def _is_met_later(state: State, edge: int, other: int, box: Lines, axis: int) -> bool:
+    """Does the box cross this edge's line after the other's, or as soon and more glancingly?"""
+    closing, other_closing = abs(state.edges[edge, axis]), abs(state.edges[other, axis])
+    lead = _gap(state, edge, box) * other_closing - _gap(state, other, box) * closing
+    if lead == 0:
+        lead = abs(state.edges[edge, 1 - axis]) * other_closing
+        lead -= abs(state.edges[other, 1 - axis]) * closing
+    return bool(lead > 0)
+
+
+@kernel
+def _face_entered(state: State, piece: int, box: Lines, axis: int) -> int:
+    """Return the face by which a box enters a piece that its next pixel overlaps."""
+    face = NOTHING if _overlaps_bounds(state, piece, box) else FLAT
+    for edge in range(state.pieces[piece, FIRST_EDGE], state.pieces[piece, END_OF_EDGES]):
+        if _gap(state, edge, box) >= 0 and (
+            face <= NOTHING or _is_met_later(state, edge, face, box, axis)
+        ):
+            face = edge
+    return face
+
+
+@inline_kernel
+def shifted(box: Lines, x: int, y: int) -> Lines:
+    return box[LEFT] - x, box[TOP] - y, box[RIGHT] - x, box[BOTTOM] - y
+
+
+@inline_kernel
+def _lines_within(state: State, slot: int, low: int, high: int) -> Lines:
+    """Unpack a box, relative to an entity's position."""
+    box = half(low, X), half(low, Y), half(high, X) + 1, half(high, Y) + 1
+    return shifted(box, state.position[slot, X] + BIAS, state.position[slot, Y] + BIAS)
+
+
+@inline_kernel
+def _swept(box: Lines, axis: int, direction: int) -> Lines:
+    # The whole sweep is tested, or a body one pixel thick would step over a segment.
+    x, y = direction * (1 - axis), direction * axis
+    return (
+        box[LEFT] + least(x, 0),
+        box[TOP] + least(y, 0),
+        box[RIGHT] + greatest(x, 0),
+        box[BOTTOM] + greatest(y, 0),
+    )
+
+
+@inline_kernel
+def _face_of_piece(
+    state: State, slot: int, piece: int, box: Lines, axis: int, direction: int
+) -> int:
+    """With no direction, the answer is FLAT if the two overlap."""
+    if not overlaps_piece(state, piece, _swept(box, axis, direction)):
+        return NOTHING
+    if direction == 0:
+        return FLAT
+    face = _face_entered(state, piece, box, axis)
+    upward = state.edges[face, Y] < 0 if face > NOTHING else axis * direction == Y
+    return face if upward or not state.flags[slot] & ONE_WAY else NOTHING
+
+
+@outlined_kernel
+def _face_of_pieces(state: State, slot: int, box: Lines, axis: int, direction: int) -> int:
+    shape = state.shape[slot]
+    swept = _swept(box, axis, direction)
+    first_column, end_of_columns = cells_under(state, shape, X, swept[LEFT], swept[RIGHT] - 1)
+    first_row, end_of_rows = cells_under(state, shape, Y, swept[TOP], swept[BOTTOM] - 1)
+    width, height = state.shapes[shape, CELL_SIZE + X], state.shapes[shape, CELL_SIZE + Y]
+    found = NOTHING
+    for row in range(first_row, end_of_rows):
+        for column in range(first_column, end_of_columns):
+            tile = tile_at(state, slot, column, row)
+            for piece in range(state.tiles[tile, FIRST_PIECE], state.tiles[tile, END_OF_PIECES]):
+                in_cell = shifted(box, column * width, row * height)
+                face = _face_of_piece(state, slot, piece, in_cell, axis, direction)
+                if face == FLAT:
+                    return FLAT
+                found = select(found, found, face)
+    return found
+
+
+@inline_kernel
+def _next_line(box: Lines, axis: int, direction: int) -> Lines:
+    """Return the line of pixels that a box's next pixel adds to it."""
+    left, top, right, bottom = box
+    if axis == X:
+        x = select(direction > 0, right, left - 1)
+        return x, top, x + 1, bottom
+    y = select(direction > 0, bottom, top - 1)
+    return left, y, right, y + 1
+
+
+@outlined_kernel
+def _face_of_grid(state: State, slot: int, box: Lines, axis: int, direction: int) -> int:
+    """Where only full tiles lie ahead, it matters just whether the pixel starts a new cell."""
+    shape, line = state.shape[slot], _next_line(box, axis, direction)
+    kinds = _kinds_in(state, slot, line, PARTIAL)
+    # A piece of no thickness may lie on the far side of a cell that the box is in already.
+    if kinds & PARTIAL or state.shape_aids[shape, KINDS] & THIN:
+        return _face_of_pieces(state, slot, box, axis, direction)
+    if not kinds or (state.flags[slot] & ONE_WAY and axis * direction != Y):
+        return NOTHING
+    pixel = select(axis == X, line[LEFT], line[TOP])
+    same_cell = _cell_at(state, shape, axis, pixel) == _cell_at(
+        state, shape, axis, pixel - direction
+    )
+    return NOTHING if same_cell else FLAT
+
+
+@inline_kernel
+def face_met(state: State, slot: int, other: int, axis: int, direction: int) -> int:
+    """Return the face of a shape that blocks a body's next pixel: flat, or the first slant."""
+    low, high = low_corner(state, slot), high_corner(state, slot)
+    box = _lines_within(state, other, low, high)
+    if is_grid(state, other):
+        return _face_of_grid(state, other, box, axis, direction)
+    # Most pixels are nowhere near, and that is much quicker told.
+    if _polygon_reaches_into(state, other, low - BOTH_AXES, high + BOTH_AXES):
+        return _face_of_pieces(state, other, box, axis, direction)
+    return NOTHING
+
+
+@inline_kernel
+def is_grid(state: State, slot: int) -> bool:
+    return bool(state.shapes[state.shape[slot], CELL_BYTES] != 0)
+
+
+@outlined_kernel
+def _polygon_reaches_into(state: State, slot: int, low: int, high: int) -> bool:
+    piece = state.tiles[state.shapes[state.shape[slot], FIRST_TILE], FIRST_PIECE]
+    return overlaps_piece(state, piece, _lines_within(state, slot, low, high))
+
+
+@outlined_kernel
+def _grid_reaches_into(state: State, slot: int, low: int, high: int) -> bool:
+    box = _lines_within(state, slot, low, high)
+    kinds = _kinds_in(state, slot, box, FULL)
+    if kinds & FULL or not kinds:
+        return kinds != 0
+    return _face_of_pieces(state, slot, box, X, 0) != NOTHING
+
+
+@inline_kernel
+def reaches_into(state: State, slot: int, low: int, high: int) -> bool:
+    """Does an entity's shape reach into a box? One with no shape is taken to."""
+    if not state.flags[slot] & SHAPED:
+        return True
+    if is_grid(state, slot):
+        return _grid_reaches_into(state, slot, low, high)
+    return _polygon_reaches_into(state, slot, low, high)
+
+
+@kernel
+def has_slant_under(state: State, slot: int, low: int, high: int) -> bool:
+    """Might a slant of a shaped entity be within a pixel below a box that the shape is not in?"""
+    shape = state.shape[slot]
+    if not state.shape_aids[shape, KINDS] & SLANTED:
+        return False
+    if not is_grid(state, slot):
+        return _polygon_reaches_into(state, slot, low, high + (1 << 32))
+    line = _next_line(_lines_within(state, slot, low, high), Y, 1)
+    return _kinds_in(state, slot, line, SLANTED) & SLANTED != 0
+
+
+@inline_kernel
+def shapes_reach(state: State, slot: int, other: int, lows: Any, highs: Any) -> bool:
+    """Given that two entities' boxes in these columns overlap, do their shapes reach into them?"""
+    shaped, box = (slot, other) if state.flags[slot] & SHAPED else (other, slot)
+    return reaches_into(state, shaped, lows[box], highs[box])
+
+
+@inline_kernel
+def covers_part_of(state: State, slot: int, low: int, high: int) -> bool:
+    return bounds_overlap(state, slot, low, high) and reaches_into(state, slot, low, high)
