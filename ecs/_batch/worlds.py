@@ -24,12 +24,13 @@ from ecs._batch.orders import (
 )
 from ecs._batch.template import Layout, Template
 from ecs._compile import inline_kernel
-from ecs._compile.integers import least
+from ecs._compile.integers import least, lowest_bit
 from ecs._compile.loops import wide_range
 from ecs._compile.memory import address_of, copy_bytes, load_half, prefetch, reachable, store_half
+from ecs._compile.vectors import differing_items
 from ecs._core.store import more_room
 from ecs._core.world import World
-from ecs._data.schema import REGROUPED, State
+from ecs._data.schema import GROUP, REGROUPED, State
 from ecs._data.table import CACHE_LINE, CHUNK, CHUNK_BYTES, aligned_zeros
 
 CLAIM_BYTES = 4
@@ -76,21 +77,34 @@ def _forget_world(state: State) -> None:
 
 
 @inline_kernel
+def _common_claims(state: State, claims: int, most: int) -> int:
+    """Return how many of a world's first claims the workspace has in the same order."""
+    common = 0
+    while common + GROUP <= most:
+        differences = differing_items(state.claims, common, claims + common * CLAIM_BYTES)
+        if differences:
+            return common + lowest_bit(differences)
+        common += GROUP
+    while common < most and state.claims[common] == load_half(claims + common * CLAIM_BYTES):
+        common += 1
+    return common
+
+
+@inline_kernel
 def check_out(orders: Orders, world: int, plan: Plan, state: State) -> None:
     block, chunks, claims = address_of(state), own_chunks(orders, world), own_claims(orders, world)
     count = orders.records[record_of(orders, world) + CLAIM_COUNT]
     _forget_world(state)
     # Worlds of one game mostly claim the same chunks in the same order, and those claims can stay.
-    common, most = 0, least(count, state.claim_count)
-    while common < most and state.claims[common] == load_half(claims + common * CLAIM_BYTES):
-        target = block + state.claims[common] * CHUNK_BYTES
-        copy_bytes(target, chunks + common * CHUNK_BYTES, CHUNK_BYTES)
-        common += 1
+    most = least(count, state.claim_count)
+    common = _common_claims(state, claims, most)
     _give_up_claims(plan, state, common)
     for index in range(common, count):
         chunk = state.claims[index] = load_half(claims + index * CLAIM_BYTES)
         state.claimed[chunk] = 1
-        copy_bytes(block + chunk * CHUNK_BYTES, chunks + index * CHUNK_BYTES, CHUNK_BYTES)
+    for index in wide_range(count):
+        target = block + state.claims[index] * CHUNK_BYTES
+        copy_bytes(target, chunks + index * CHUNK_BYTES, CHUNK_BYTES)
     state.claim_count = count
     _forget_world(state)
 
@@ -108,11 +122,13 @@ def check_out_template(plan: Plan, state: State) -> None:
 @inline_kernel
 def check_in(orders: Orders, world: int, state: State) -> None:
     block, chunks, claims = address_of(state), own_chunks(orders, world), own_claims(orders, world)
-    count = orders.records[record_of(orders, world) + CLAIM_COUNT] = state.claim_count
-    for index in range(count):
-        chunk = state.claims[index]
-        copy_bytes(chunks + index * CHUNK_BYTES, block + chunk * CHUNK_BYTES, CHUNK_BYTES)
-        store_half(claims + index * CLAIM_BYTES, chunk)
+    count_word, count = record_of(orders, world) + CLAIM_COUNT, state.claim_count
+    for index in range(orders.records[count_word], count):
+        store_half(claims + index * CLAIM_BYTES, state.claims[index])
+    orders.records[count_word] = count
+    for index in wide_range(count):
+        source = block + state.claims[index] * CHUNK_BYTES
+        copy_bytes(chunks + index * CHUNK_BYTES, source, CHUNK_BYTES)
 
 
 class Workspaces:

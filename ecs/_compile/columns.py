@@ -150,7 +150,7 @@ class _Length(templates.AbstractTemplate):  # type: ignore[misc]
         return templates.signature(types.int64, *args) if isinstance(args[0], ColumnType) else None
 
 
-def _locate(context: Any, builder: Any, kind: Any, column: Any, index: Any) -> Any:
+def locate(context: Any, builder: Any, kind: Any, column: Any, index: Any) -> Any:
     indices = cgutils.unpack_tuple(builder, index) if kind.width else [index]
     if config.BOUNDSCHECK:
         lengths = [_rows_in(builder, kind, column), _WORD(kind.width)]
@@ -163,7 +163,7 @@ def _locate(context: Any, builder: Any, kind: Any, column: Any, index: Any) -> A
     return builder.gep(first_item(builder, kind, column), [index], inbounds=True)
 
 
-def _tag(builder: Any, kind: Any, access: Any) -> Any:
+def tag(builder: Any, kind: Any, access: Any) -> Any:
     """Tell LLVM that different columns never overlap; without that it vectorises little."""
     node = builder.module.add_metadata
     memory = node([kind.memory, node(["centitick columns"]), _WORD(0)])
@@ -172,7 +172,7 @@ def _tag(builder: Any, kind: Any, access: Any) -> Any:
 
 
 def load_item(context: Any, builder: Any, kind: Any, column: Any, index: Any) -> Any:
-    load = _tag(builder, kind, builder.load(_locate(context, builder, kind, column, index)))
+    load = tag(builder, kind, builder.load(locate(context, builder, kind, column, index)))
     return _widen(builder, kind.item, _invariant(builder, load) if kind.column.fixed else load)
 
 
@@ -198,15 +198,18 @@ def _emit_barrier(context: Any, builder: Any, columns: Any, table: Any, place: A
             store_item(*named("claimed"), chunk, _WORD(1))
 
 
-def store_item(context: Any, builder: Any, kind: Any, column: Any, index: Any, value: Any) -> None:
+def store_item(
+    context: Any, builder: Any, kind: Any, column: Any, index: Any, value: Any, claims: bool = True
+) -> None:
+    """Without `claims`, another store must pass the barrier for the same chunk."""
     stored = context.cast(builder, value, types.int64, kind.item)
     if config.BOUNDSCHECK:
         wrapped = builder.icmp_signed("!=", _widen(builder, kind.item, stored), value)
         raise_if(context, builder, wrapped, OverflowError, "value does not fit its column")
-    place = _locate(context, builder, kind, column, index)
-    if kind.column.tracked:
+    place = locate(context, builder, kind, column, index)
+    if kind.column.tracked and claims:
         _emit_barrier(context, builder, kind.column.table.COLUMNS, column, place)
-    _tag(builder, kind, builder.store(stored, place))
+    tag(builder, kind, builder.store(stored, place))
 
 
 @lower_builtin(operator.setitem, ColumnType, types.Any, types.Any)  # type: ignore[untyped-decorator]

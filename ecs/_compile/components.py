@@ -30,6 +30,7 @@ from ecs._compile.columns import load_item, store_item
 from ecs._compile.numba_internals import call_type, cgutils, errors, imputils, raise_if, templates
 from ecs._data.component import Component, ComponentClass, Field, Member
 from ecs._data.records import Contact
+from ecs._data.table import CHUNK_BYTES
 
 AnyComponent = TypeVar("AnyComponent", bound=Component)
 
@@ -342,7 +343,9 @@ def _define_scatter(kind: Any, column: Any, first: Any) -> tuple[Any, Any]:
     def emit(context: Any, builder: Any, call: Any, values: Any) -> Any:
         for index, place in enumerate(_places(builder, values[2], len(kind))):
             word = builder.extract_value(values[0], index)
-            store_item(context, builder, column, values[1], place, word)
+            # However the words lie, each chunk has one of these.
+            claims = index % (CHUNK_BYTES // 8) == 0 or index == len(kind) - 1
+            store_item(context, builder, column, values[1], place, word, claims)
         return context.get_dummy_value()
 
     return types.none, emit

@@ -16,7 +16,7 @@ _WORD = ir.IntType(64)
 _DOUBLE = ir.IntType(128)
 
 
-def _instructions(emit: Callable[..., Any]) -> Callable[[Function], Function]:
+def instructions(emit: Callable[..., Any]) -> Callable[[Function], Function]:
     """Compile a function of integers as `emit(builder, *arguments)`."""
 
     def lower(context: Any, builder: Any, call: Any, values: Any) -> Any:
@@ -30,22 +30,22 @@ def _instructions(emit: Callable[..., Any]) -> Callable[[Function], Function]:
 
 
 def _narrow(emit: Callable[..., Any]) -> Callable[[Function], Function]:
-    """Like `_instructions`, for values that fit 32 bits, of which a vector holds twice as many.
+    """Like `instructions`, for values that fit 32 bits, of which a vector holds twice as many.
 
     LLVM narrows a sum by itself only if it is used once, and never a comparison or a quotient.
     """
-    return _instructions(
+    return instructions(
         lambda builder, *words: builder.sext(
             emit(builder, *(builder.trunc(word, _HALF) for word in words)), _WORD
         )
     )
 
 
-def _emit_least(builder: Any, first: Any, second: Any) -> Any:
+def emit_least(builder: Any, first: Any, second: Any) -> Any:
     return builder.select(builder.icmp_signed("<", first, second), first, second)
 
 
-def _emit_greatest(builder: Any, first: Any, second: Any) -> Any:
+def emit_greatest(builder: Any, first: Any, second: Any) -> Any:
     return builder.select(builder.icmp_signed(">", first, second), first, second)
 
 
@@ -62,7 +62,7 @@ def _argument_name(value: object) -> str:
     return name
 
 
-@_instructions(lambda builder, value: value)
+@instructions(lambda builder, value: value)
 def integer(value: int) -> int:
     """Refuse a float, and turn a numpy integer, which could overflow, into a Python one."""
     try:
@@ -71,37 +71,37 @@ def integer(value: int) -> int:
         raise TypeError(f"{_argument_name(value)} must be an integer, not {value!r}") from None
 
 
-@_instructions(lambda builder, bits: builder.cttz(bits, ir.IntType(1)(1)))
+@instructions(lambda builder, bits: builder.cttz(bits, ir.IntType(1)(1)))
 def lowest_bit(bits: int) -> int:
     """Return the place of the lowest set bit."""
     return (bits & -bits).bit_length() - 1
 
 
-@_instructions(lambda builder, bits: builder.xor(builder.ctlz(bits, ir.IntType(1)(1)), _WORD(63)))
+@instructions(lambda builder, bits: builder.xor(builder.ctlz(bits, ir.IntType(1)(1)), _WORD(63)))
 def highest_bit(bits: int) -> int:
     """Return the place of the highest set bit."""
     return bits.bit_length() - 1
 
 
-@_instructions(lambda builder, bits: builder.and_(bits, builder.sub(bits, _WORD(1))))
+@instructions(lambda builder, bits: builder.and_(bits, builder.sub(bits, _WORD(1))))
 def without_lowest(bits: int) -> int:
     """Clear the lowest set bit of a signed word."""
     return bits ^ bit(lowest_bit(bits))
 
 
-@_instructions(lambda builder, place: builder.shl(_WORD(1), builder.and_(place, _WORD(63))))
+@instructions(lambda builder, place: builder.shl(_WORD(1), builder.and_(place, _WORD(63))))
 def bit(place: int) -> int:
     """Return a signed word with one bit set. The place wraps round at 64."""
     return 1 << (place & 63) if ~place & 63 else -1 << 63
 
 
-@_instructions(lambda builder, place: builder.shl(_WORD(-2), builder.and_(place, _WORD(63))))
+@instructions(lambda builder, place: builder.shl(_WORD(-2), builder.and_(place, _WORD(63))))
 def places_above(place: int) -> int:
     """Return a signed word with all the bits above `bit(place)`."""
     return -2 << (place & 63) if ~place & 63 else 0
 
 
-@_instructions(lambda builder, value, places: builder.shl(value, places, flags=["nsw"]))
+@instructions(lambda builder, value, places: builder.shl(value, places, flags=["nsw"]))
 def shift_without_overflow(value: int, places: int) -> int:
     """Return `value << places`. LLVM then knows that shifting back gives the value."""
     return value << places
@@ -112,20 +112,32 @@ def _emit_assumption(builder: Any, truth: Any) -> Any:
     return truth
 
 
-@_instructions(_emit_assumption)
+@instructions(_emit_assumption)
 def assume(truth: int) -> int:
     """Tell LLVM what is certain, so that it can drop later checks of it."""
     assert truth
     return truth
 
 
-@_instructions(lambda builder, value: value)
+def _emit_expectation(builder: Any, truth: Any) -> Any:
+    kind = ir.FunctionType(_WORD, [_WORD, _WORD])
+    expect = builder.module.declare_intrinsic("llvm.expect", [_WORD], kind)
+    return builder.call(expect, [truth, _WORD(0)])
+
+
+@instructions(_emit_expectation)
+def rarely(truth: int) -> int:
+    """Return a condition that is mostly false. LLVM then keeps its registers for the other case."""
+    return truth
+
+
+@instructions(lambda builder, value: value)
 def any_bits(value: Any) -> int:
     """Return the value, or for an array the bits that any of its items has."""
     return int(np.bitwise_or.reduce(value) if isinstance(value, np.ndarray) else value)
 
 
-@_instructions(
+@instructions(
     lambda builder, condition, chosen, otherwise: builder.select(
         builder.icmp_signed("!=", condition, _WORD(0)), chosen, otherwise
     )
@@ -142,30 +154,36 @@ def _emit_comparison(builder: Any, *words: Any) -> Any:
     return builder.sub(above, below)
 
 
-@_instructions(_emit_comparison)
+@instructions(_emit_comparison)
 def compare_products(first: int, second: int, third: int, fourth: int) -> int:
     """Return the sign of `first * second - third * fourth`, which may need 128 bits."""
     return (first * second > third * fourth) - (first * second < third * fourth)
 
 
-@_instructions(_emit_least)
+@instructions(ir.IRBuilder.udiv)
+def unsigned_quotient(dividend: int, divisor: int) -> int:
+    """Divide numbers that are not negative, without the corrections that `//` needs for signs."""
+    return dividend // divisor
+
+
+@instructions(emit_least)
 def least(first: int, second: int) -> int:
     """Return `min(first, second)`, for which numba would compile a function each time."""
     return min(first, second)
 
 
-@_instructions(_emit_greatest)
+@instructions(emit_greatest)
 def greatest(first: int, second: int) -> int:
     """Return `max(first, second)`, likewise."""
     return max(first, second)
 
 
-@_narrow(_emit_least)
+@_narrow(emit_least)
 def narrow_least(first: int, second: int) -> int:
     return min(first, second)
 
 
-@_narrow(_emit_greatest)
+@_narrow(emit_greatest)
 def narrow_greatest(first: int, second: int) -> int:
     return max(first, second)
 

@@ -28,8 +28,13 @@ FLOAT_BYTES = 4
 _tables: weakref.WeakValueDictionary[int, Any] = weakref.WeakValueDictionary()
 
 
+def _emit_items(context: Any, builder: Any, call: Any, values: Any) -> Any:
+    return builder.ptrtoint(context.make_array(call.args[0])(context, builder, *values).data, _WORD)
+
+
+@compiled_as(lambda array: (types.int64, _emit_items))
 def address_in(array: Any) -> int:
-    """Return the address of an array's items, or zero if it has none. `array.ctypes` is slower."""
+    """Return the address of an array's items, if it has any. `array.ctypes` is slower."""
     return ctypes.addressof(ctypes.c_char.from_buffer(array)) if array.size else 0
 
 

@@ -87,13 +87,25 @@ def code_type(context: Any, call: Any) -> Any:
 def call_code(
     context: Any, builder: Any, code: Any, call: Any, values: Any, on_error: Any = None
 ) -> Any:
-    """Call such a function. If it fails, emit `on_error(status)` and pass the exception on."""
-    convention = context.call_conv
-    status, result = convention.call_function(builder, code, call.return_type, call.args, values)
-    with builder.if_then(status.is_error, likely=False):
+    """Call such a function. If it fails, emit `on_error(status)` and pass the exception on.
+
+    Numba's own way clears a place for the result and another for an exception, for every call that
+    a function has and whether or not it is made. A tick has dozens that it seldom makes.
+    """
+    convention, returned = context.call_conv, call.return_type
+    with builder.goto_entry_block():
+        place = builder.alloca(convention.get_return_type(returned).pointee)
+    exception = convention._get_excinfo_argument(builder.function)
+    arguments = context.get_arg_packer(call.args).as_arguments(builder, values)
+    number = builder.call(code, [place, exception, *arguments])
+    status = convention._get_return_status(builder, number, builder.load(exception))
+    may_be_none = isinstance(returned, types.Optional)
+    failed = status.is_error if may_be_none else cgutils.is_not_null(builder, number)
+    with builder.if_then(failed, likely=False):
         if on_error:
-            on_error(status.code)
+            on_error(number)
         convention.return_status_propagate(builder, status)
+    result = context.get_returned_value(builder, returned, builder.load(place))
     return imputils.fix_returning_optional(context, builder, call, status, result)
 
 

@@ -36,7 +36,7 @@ INTERPRETED: bool = bool(config.DISABLE_JIT)
 _PLAIN_COUNTING = """
 declare void @NRT_MemInfo_call_dtor(ptr)
 
-define void @NRT_incref(ptr %record) noinline {
+define void @NRT_incref(ptr %record) alwaysinline {
   %none = icmp eq ptr %record, null
   br i1 %none, label %end, label %count
 count:
@@ -48,7 +48,7 @@ end:
   ret void
 }
 
-define void @NRT_decref(ptr %record) noinline {
+define void @NRT_decref(ptr %record) alwaysinline {
   %none = icmp eq ptr %record, null
   br i1 %none, label %end, label %count
 count:
@@ -56,13 +56,15 @@ count:
   %new = sub i64 %old, 1
   store i64 %new, ptr %record
   %last = icmp eq i64 %new, 0
-  br i1 %last, label %free, label %end
+  br i1 %last, label %free, label %end, !prof !0
 free:
   call void @NRT_MemInfo_call_dtor(ptr %record)
   br label %end
 end:
   ret void
 }
+
+!0 = !{!"branch_weights", i32 1, i32 1000}
 """
 
 
@@ -151,6 +153,9 @@ def _build(unit: Unit) -> _Program:
     for function in module.functions:
         if function.name.startswith("NRT_") and not function.is_declaration:
             function.linkage = binding.Linkage.internal
+    passes = binding.create_new_module_pass_manager()
+    passes.add_always_inliner_pass()
+    passes.run(module, numba_internals.pass_builder())
     known = {name: each for part in with_callees(unit) for name, each in part.constants.items()}
     constants = keep_environments(module, f"{unit.symbol}.program", known)
     symbols = (*module.functions, *module.global_variables)

@@ -11,6 +11,7 @@ from numba import types
 
 from ecs._compile.callables import compiled_as
 from ecs._compile.columns import ColumnType, first_item
+from ecs._compile.memory import load_half
 from ecs._compile.numba_internals import cgutils
 from ecs._data.schema import BIAS, FANOUT, GROUP
 
@@ -46,19 +47,27 @@ def _load(builder: Any, column: Any, item: Any) -> Any:
     return builder.load(_place(builder, column, item), align=4)
 
 
-def _all_of(builder: Any, *comparisons: tuple[str, Any, Any]) -> Any:
-    """Return a bit for each lane."""
-    truths = functools.reduce(builder.and_, (builder.icmp_signed(*each) for each in comparisons))
-    return builder.zext(builder.bitcast(truths, ir.IntType(_LANES.count)), _WORD)
+def _in_order(builder: Any, *pairs: tuple[Any, Any]) -> Any:
+    """Return a bit for each lane in which no pair's first is above its second. None is negative.
+
+    Differences' signs, taken half a vector at a time, need far fewer instructions than comparisons.
+    """
+    signs = functools.reduce(builder.or_, (builder.sub(high, low) for low, high in pairs))
+    bits = _WORD((1 << FANOUT) - 1)
+    for first in (0, GROUP):
+        half = builder.shuffle_vector(signs, signs, _SLOTS([*range(first, first + GROUP)]))
+        negative = _bits_of(builder, builder.icmp_signed("<", half, _SLOTS(None)))
+        bits = builder.xor(bits, builder.shl(negative, _WORD(first)))
+    return bits
 
 
 def _emit_group(context: Any, builder: Any, call: Any, values: Any) -> Any:
     lows, highs, first, low, high = _arguments(builder, call, values)
     item = builder.shl(first, _WORD(1))
-    bits = _all_of(
+    bits = _in_order(
         builder,
-        ("<=", _load(builder, lows, item), _repeated(builder, high)),
-        (">=", _load(builder, highs, item), _repeated(builder, low)),
+        (_load(builder, lows, item), _repeated(builder, high)),
+        (_repeated(builder, low), _load(builder, highs, item)),
     )
     return builder.and_(bits, builder.lshr(bits, _WORD(1)))
 
@@ -108,7 +117,7 @@ def _emit_node(context: Any, builder: Any, call: Any, values: Any) -> Any:
     sides = [_load(builder, tree, builder.add(first, _WORD(side * FANOUT))) for side in range(4)]
     halves = [builder.lshr(corner, _WORD(shift)) for corner in (high, low) for shift in (0, 32)]
     limits = [_repeated(builder, builder.trunc(half, _HALF)) for half in halves]
-    return _all_of(builder, *zip(("<=", "<=", ">=", ">="), sides, limits, strict=True))
+    return _in_order(builder, *zip(sides[:2] + limits[2:], limits[:2] + sides[2:], strict=True))
 
 
 @compiled_as(lambda *arguments: (types.int64, _emit_node))
@@ -219,6 +228,18 @@ def append_pairs(target: Any, count: int, slots: Any, first: int, bits: int, slo
         if bits >> lane & 1:
             target[count], count = slots[first + lane] << 32 | slot, count + 1
     return count
+
+
+def _emit_differences(context: Any, builder: Any, call: Any, values: Any) -> Any:
+    column, first, address = _arguments(builder, call, values)
+    others = builder.load(builder.inttoptr(address, _SLOTS.as_pointer()), align=4)
+    return _bits_of(builder, builder.icmp_signed("!=", _load_block(builder, column, first), others))
+
+
+@compiled_as(lambda *arguments: (types.int64, _emit_differences))
+def differing_items(column: Any, first: int, address: int) -> int:
+    """Return a bit for each of a block of 32-bit items that differs from those at an address."""
+    return sum(1 << n for n in range(GROUP) if column[first + n] != load_half(address + 4 * n))
 
 
 def _emit_sort(context: Any, builder: Any, call: Any, values: Any) -> Any:

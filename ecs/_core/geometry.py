@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ecs._data.schema import State
-from ecs._tick.shapes import FULL, PARTIAL, SLANTED, THIN, divider_of
+from ecs._tick.shapes import FULL, PARTIAL, SLANTED, THIN, Lines, divider_of
 from loaders import Box, Polygon, TileGrid
 from loaders._level import turn
 
@@ -23,7 +23,7 @@ Shape = Polygon | TileGrid
 _Tile = tuple[tuple[int, int, Box | Polygon], ...]
 _Rows = dict[str, list[tuple[int, ...]]]  # Those that are being added to each column.
 
-_COLUMNS = ("shapes", "tiles", "pieces", "edges", "shape_aids", "tile_kinds")
+_COLUMNS = ("shapes", "tiles", "pieces", "edges", "shape_aids", "filled_bounds", "tile_kinds")
 # The other columns follow from these.
 _HASHED = ("shapes", "tiles", "pieces", "edges", "cells")
 
@@ -65,6 +65,14 @@ def _occupancy_of(cells: NDArray[Any], kinds: list[int]) -> NDArray[np.uint8]:
     rows: NDArray[np.uint8] = table[cells[:, ::2]]
     rows[:, : cells.shape[1] // 2] |= (table << 4)[cells[:, 1::2]]
     return rows
+
+
+def _filled_bounds(occupancy: NDArray[np.uint8], width: int, height: int) -> Lines:
+    """A grid without pieces counts as having its first cell filled."""
+    across = np.bitwise_or.reduce(occupancy, axis=0)
+    columns = np.flatnonzero(np.column_stack([across & 0xF, across >> 4])).tolist() or [0]
+    rows = np.flatnonzero(occupancy.max(axis=1)).tolist() or [0]
+    return columns[0] * width, rows[0] * height, (columns[-1] + 1) * width, (rows[-1] + 1) * height
 
 
 class Geometry:
@@ -115,6 +123,7 @@ class Geometry:
         rows["shapes"].append((1, 1, width, height, 0, 0, self._next_row("tiles", rows)))
         kind = self._pack_tile(((0, 0, polygon),), width, height, rows)
         rows["shape_aids"].append((*_dividers_of(width, height), 0, 0, kind))
+        rows["filled_bounds"].append((0, 0, width, height))
 
     def _pack_grid(self, grid: TileGrid, rows: _Rows) -> None:
         size = grid.tile_width, grid.tile_height
@@ -122,9 +131,12 @@ class Geometry:
         first_tile = self._next_row("tiles", rows)
         rows["shapes"].append((*grid.cells.shape[::-1], *size, *cells, first_tile))
         kinds = [self._pack_tile(tile, *size, rows) for tile in grid.tiles]
-        occupancy = self._add_occupancy(grid.cells, kinds)
+        occupancy = _occupancy_of(grid.cells, kinds)
         all_kinds = functools.reduce(operator.or_, kinds)
-        rows["shape_aids"].append((*_dividers_of(*size), *occupancy, all_kinds))
+        rows["shape_aids"].append(
+            (*_dividers_of(*size), *self._add_occupancy(occupancy), all_kinds)
+        )
+        rows["filled_bounds"].append(_filled_bounds(occupancy, *size))
 
     def _pack_tile(self, tile: _Tile, width: int, height: int, rows: _Rows) -> int:
         """Return its kind."""
@@ -144,9 +156,9 @@ class Geometry:
     def _next_row(self, name: str, rows: _Rows) -> int:
         return len(self.columns[name]) + len(rows[name])
 
-    def _add_occupancy(self, cells: NDArray[Any], kinds: list[int]) -> tuple[int, int]:
+    def _add_occupancy(self, added: NDArray[np.uint8]) -> tuple[int, int]:
         """Return where its rows start, and their length."""
-        old, added = self.columns["occupancy"], _occupancy_of(cells, kinds)
+        old = self.columns["occupancy"]
         self.columns["occupancy"] = np.concatenate([old, added.reshape(-1), _SPARE_WORD])
         return len(old), added.shape[1]
 

@@ -5,8 +5,6 @@ import time
 from collections.abc import Callable, Sequence
 from typing import Any
 
-import numpy as np
-
 from ecs._compile import INTERPRETED
 from ecs._compile.callbacks import stop_if_asked
 from ecs._compile.programs import direct_call
@@ -17,7 +15,7 @@ from ecs._core.system import System
 from ecs._core.system_world import SystemWorld
 from ecs._data.records import Outcome
 from ecs._data.schema import LOOSENED, State
-from ecs._tick.dispatch import ON_TICK, schedule_row
+from ecs._tick.dispatch import ON_TICK, set_schedule
 from ecs._tick.entities import handle_of
 from ecs._tick.slices import run_slice
 from ecs._tick.storage import codes_and_flags
@@ -144,13 +142,10 @@ class Runner:
         """Have a state that is laid out like the prepared one run these systems."""
         compiled = self._compiled or []
         rows = [
-            schedule_row(
-                state, each._trigger, each._interval, code.address, codes_and_flags(*each._required)
-            )
+            (each._trigger, each._interval, code.address, codes_and_flags(*each._required))
             for each, code in zip(self.systems, compiled, strict=True)
         ]
-        state.share({"schedule": np.array(rows, np.int64).reshape(-1, 4)})
-        state.triggers = state.kept_kinds = sum({row[0] for row in rows})
+        set_schedule(state, rows)
         if any(code.in_python for code in compiled):
             functions: list[Any] = [code.in_python for code in compiled]
             # The state keeps it alive, for as long as machine code may call it.

@@ -26,6 +26,7 @@ from ecs._data.schema import (
     MOVERS,
     NODES,
     REGROUPED,
+    RETILED,
     SENSOR_WRITTEN,
     SLOTS,
     VELOCITY,
@@ -125,6 +126,22 @@ def _is_worth_a_base(statics: int, state: State) -> bool:
     return statics + state.room.resource_words // 16 >= max(256, state.used // 2)
 
 
+def _indexed_boxes(state: State, slots: NDArray[np.int64]) -> tuple[NDArray[Any], NDArray[Any]]:
+    """Return the corners and the sizes that stand for some statics in the tree.
+
+    A layer of spikes or ladders is as large as its map and mostly empty, so only its filled part is
+    taken. `write_tile` makes a grid loose when it fills a cell outside that.
+    """
+    corners, sizes = state.array("position")[slots], state.array("size")[slots]
+    if not state.features & RETILED:
+        shapes = state.array("shape")[slots]
+        shaped = np.flatnonzero(shapes)
+        lines = state.array("filled_bounds")[shapes[shaped]].astype(np.int32)
+        corners[shaped] += lines[:, :2]
+        sizes[shaped] = lines[:, 2:] - lines[:, :2]
+    return corners, sizes
+
+
 def more_room(failed: State) -> dict[str, int]:
     """Return more of what a kernel ran short of, if that grows by itself even in a batch."""
     room = failed.room
@@ -151,7 +168,7 @@ class LaidOut:
         keys[data.keys >> state.key_shift & state.key_mask] = np.array(rows).T
         spans = np.array([starts[:-1], room.widths], np.int64).T.copy()
         state.share({"component_keys": keys, "field_spans": spans})
-        state.share({"schedule": np.zeros((0, 4), np.int64)})
+        state.share({"schedule": np.zeros((0, State.COLUMNS["schedule"].width), np.int64)})
         ends = itertools.accumulate((each._words for each in data.resources), initial=starts[-1])
         places = list(zip((each._key for each in data.resources), ends, strict=False))
         state.share({"resource_starts": np.array(places, np.int64) if places else _NO_PLACES})
@@ -359,7 +376,7 @@ class Store:
         )
         if loose > (16 + indexed // 16 if indexed and not now else 0):
             slots = np.flatnonzero(static)
-            tree = build_tree(slots, state.array("position")[slots], state.array("size")[slots])
+            tree = build_tree(slots, *_indexed_boxes(state, slots))
             data = self.laid_out.data._replace(tree=tree, statics=len(slots))
             self.whole(self._adopt_tree, data, np.flatnonzero(flags & COLLIDER > static * COLLIDER))
         state.notices &= ~LOOSENED
@@ -417,6 +434,10 @@ class Store:
             indexed &= each.array("flags") & (COLLIDER | VELOCITY) == COLLIDER
         for name in ("position", "size"):
             indexed &= (state.array(name) == original.array(name)).all(axis=1)
+        # The tree knows only those cells of a grid that were filled in the original.
+        indexed &= state.array("shape") == (
+            0 if state.features & RETILED else original.array("shape")
+        )
         replace_members(state, LOOSE, np.flatnonzero((flags & COLLIDER != 0) > indexed))
         state.notices |= REGROUPED
         base, first = onto.data.base.chunks, State.SAVED_SCALARS.start // CHUNK_BYTES

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from ecs._compile import inline_kernel, kernel
 from ecs._compile.components import each
 from ecs._compile.integers import integer
-from ecs._compile.memory import as_rows
+from ecs._compile.memory import address_in, as_rows
 from ecs._compile.views import READ_ONLY, key_of_resource
 from ecs._core.views import view_at
 from ecs._data.component import Component, Resource, ResourceClass
@@ -49,7 +49,13 @@ from ecs._tick.perception import (
 from ecs._tick.queries import colliders_in_box, is_grounded
 from ecs._tick.random import noise_between, random_between
 from ecs._tick.rays import cast_fan, cast_ray
-from ecs._tick.selections import first_selected, handles_near, leave_out, list_selected
+from ecs._tick.selections import (
+    blank_result,
+    first_selected,
+    handles_near,
+    leave_out,
+    list_selected,
+)
 
 AnyComponent = TypeVar("AnyComponent", bound=Component)
 
@@ -376,7 +382,7 @@ class SystemWorld:
         found = cast_fan(state, slot, rays, reach, heading, spread, _mask(mask), bool(sensors))
         return Scan(found[:rays], found[rays : 2 * rays])
 
-    @kernel
+    @inline_kernel
     def grid_around(
         self,
         entity: int,
@@ -403,11 +409,14 @@ class SystemWorld:
         width, height = integer(columns) * integer(cell_width), integer(rows) * integer(cell_height)
         count = find_around(state, slot, width, height, _mask(mask), bool(sensors))
         if len(components):
-            paint_by_components(state, count, storage.flags_and_codes_of(components))
-        cells = paint_view(state, slot, count, columns, rows, cell_width, cell_height)
+            count = paint_by_components(state, count, storage.flags_and_codes_of(components))
+        cells = blank_result(state, integer(columns) * integer(rows))
+        if count:
+            address = address_in(cells)
+            paint_view(state, slot, count, address, columns, rows, cell_width, cell_height)
         return as_rows(cells, rows, columns)
 
-    @kernel
+    @inline_kernel
     def nearest(
         self, entity: int, component: type[Component], count: int = 1, *, manhattan: bool = False
     ) -> NDArray[np.int64]:

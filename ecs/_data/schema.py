@@ -94,6 +94,8 @@ FLOW_FIELDS = 8
 
 # Queries' results that can be in use at once without allocating, and the words before each.
 RESULTS, RESULT_HEADER = 6, 8
+# Each has a word for every slot and so many more, those before it included.
+RESULT_SPARE = 256
 
 
 class Room(NamedTuple):
@@ -192,11 +194,12 @@ class State(Table):
     edges = Shared(np.int64, width=3)
     cells = Shared(np.uint8)
     shape_aids = Shared(np.int64, width=7)
+    filled_bounds = Shared(np.int64, width=4)  # The lines around the cells that have pieces.
     occupancy = Shared(np.uint8)
     tile_kinds = Shared(np.int64, width=1)
 
     tree = Shared(np.int32, width=5 * FANOUT)  # The statics. See static_tree.py.
-    schedule = Shared(np.int64, width=4)  # The systems. See dispatch.py.
+    schedule = Shared(np.int64, width=5)  # The systems. See dispatch.py.
 
     # Where the users' components lie. See storage.py.
     component_keys = Shared(np.int64, width=3)
@@ -307,7 +310,7 @@ class State(Table):
     events = Column(np.int64, lambda room: room.events, width=len(Event._fields))
     changed_count = Scalar()
     changed = Column(np.int32, _slots)  # Newborn and dying slots.
-    results = Column(np.int64, lambda room: RESULTS * (room.slots + 256))
+    results = Column(np.int64, lambda room: RESULTS * (room.slots + RESULT_SPARE))
     turnover_end = Scalar()
     turnover_words = Scalar(fixed=True)
     turnover = Column(np.int64, lambda room: room.events // 4 * room.turnover_words)
@@ -336,7 +339,9 @@ class State(Table):
     spans = Column(np.int32, _words, width=2)
     scanner_limit = Scalar(fixed=True)  # With more movers than this, there are grids.
     horizon = Scalar()  # The ticks after this one that a new fat box should last.
-    free = Column(np.int32, _slots, width=4)
+    # The positions at which a mover has nothing within a pixel of it.
+    free_low = Column(np.int32, _slots, width=2)
+    free_high = Column(np.int32, _slots, width=2)
     neighbours = Column(np.int32, _slots, width=1 + MAX_NEIGHBOURS)
     open_nodes = Column(np.int32, lambda room: FANOUT * MAX_DEPTH)
 

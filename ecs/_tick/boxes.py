@@ -6,6 +6,7 @@ high corner is the last pixel inside the box. A half that goes negative then sho
 
 from ecs._compile import inline_kernel
 from ecs._compile.integers import greatest, least
+from ecs._compile.pairs import both, pair_at, pair_greatest, pair_least, pair_sum
 from ecs._data.schema import BIAS, State, X, Y
 
 BOTH_AXES = 1 + (1 << 32)
@@ -48,13 +49,26 @@ def path_of(state: State, slot: int, x: int, y: int) -> tuple[int, int]:
 
 
 @inline_kernel
+def sweep_of(state: State, slot: int, pixels: int) -> tuple[int, int]:
+    """Like `path_of`, for a pair of pixels."""
+    start = pair_sum(pair_at(state.position, slot), both(BIAS))
+    last = pair_sum(start, pair_sum(pair_at(state.size, slot), both(-1)))
+    return pair_sum(start, pair_least(pixels, 0)), pair_sum(last, pair_greatest(pixels, 0))
+
+
+@inline_kernel
+def none_negative(pair: int) -> bool:
+    return pair & _SIGNS == 0
+
+
+@inline_kernel
 def rest_of_walk(state: State, slot: int) -> tuple[int, int]:
     return path_of(state, slot, state.rest[X], state.rest[Y])
 
 
 @inline_kernel
 def overlap(low: int, high: int, other_low: int, other_high: int) -> bool:
-    return ((high - other_low) | (other_high - low)) & _SIGNS == 0
+    return none_negative((high - other_low) | (other_high - low))
 
 
 @inline_kernel
@@ -64,4 +78,4 @@ def bounds_overlap(state: State, slot: int, low: int, high: int) -> bool:
 
 @inline_kernel
 def contains(low: int, high: int, inner_low: int, inner_high: int) -> bool:
-    return ((inner_low - low) | (high - inner_high)) & _SIGNS == 0
+    return none_negative((inner_low - low) | (high - inner_high))

@@ -4,10 +4,12 @@ So the tick is compiled once for all games, and an edited system recompiles only
 loop over its entities or events is compiled with it, so the tick makes one call for each system.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
-from ecs._compile import entry_point, inline_kernel, optional_entry_point, outlined_kernel
+import numpy as np
+
+from ecs._compile import entry_point, inline_kernel, optional_entry_point
 from ecs._compile.callbacks import call_python
 from ecs._compile.calls import call_system
 from ecs._compile.integers import assume, bit, lowest_bit, places_above, without_lowest
@@ -16,7 +18,7 @@ from ecs._data.schema import ALIVE, COLLIDER, KILLED, NEWBORN, POSITION, State
 from ecs._tick.builtins import Timer
 from ecs._tick.entities import handle_of, is_alive, slot_of
 from ecs._tick.events import AT_X, AT_Y, ENTITY, KIND, NORMAL_X, NORMAL_Y, OTHER
-from ecs._tick.members import END, next_member, next_word
+from ecs._tick.members import END, may_have_members, next_member
 from ecs._tick.selections import has_flags, is_selected, members_of, next_word_of
 from ecs._tick.storage import erase, is_known, read_unchecked, set_for, set_of, write
 
@@ -28,17 +30,25 @@ EVERY_TICK = 1 << len(EventKind)
 TIMERS_RING = EVERY_TICK << 1
 _TRIGGER_BITS = {ON_ACT: EVERY_TICK, ON_TICK: EVERY_TICK, ON_TIMER: TIMERS_RING}
 
-# The fields of a row of `schedule`. The last is a set that has all the system's entities.
-_TRIGGER_BIT, _INTERVAL, _ADDRESS, _SET = range(4)
+# The fields of a row of `schedule`. `_SET` has all the system's entities, and `_NEXT` is the next
+# row that can be due in a tick without events.
+_TRIGGER_BIT, _INTERVAL, _ADDRESS, _SET, _NEXT = range(5)
 NO_SET = -1
 
+# A system's trigger, interval, address and selection.
+Scheduled = tuple[int, int, int, tuple[int, ...]]
 
-def schedule_row(
-    state: State, trigger: int, interval: int, address: int, selection: tuple[int, ...]
-) -> tuple[int, ...]:
-    trigger_bit = _TRIGGER_BITS.get(trigger) or 1 << trigger
-    group = NO_SET if trigger == ON_TICK else set_for(state, selection[1])
-    return trigger_bit, interval, address, group
+
+def set_schedule(state: State, systems: Sequence[Scheduled]) -> None:
+    rows, following, triggers = np.zeros((len(systems), _NEXT + 1), np.int64), len(systems), 0
+    for index, (trigger, interval, address, selection) in reversed([*enumerate(systems)]):
+        trigger_bit = _TRIGGER_BITS.get(trigger) or 1 << trigger
+        group = NO_SET if trigger == ON_TICK else set_for(state, selection[1])
+        rows[index] = trigger_bit, interval, address, group, following
+        following = index if trigger_bit == EVERY_TICK else following
+        triggers |= trigger_bit
+    state.share({"schedule": rows})
+    state.triggers = state.kept_kinds = triggers
 
 
 @inline_kernel
@@ -127,17 +137,30 @@ def _contact(state: State, row: int, struck: int) -> Contact:
     return Contact(other, events[row, AT_X], events[row, AT_Y], normal_x, normal_y, struck != 0)
 
 
+@inline_kernel
+def _concerns(state: State, selection: tuple[int, ...], kind: int, row: int) -> bool:
+    """Tell quickly whether a system may have to hear of an event. Most have not."""
+    if state.events[row, KIND] != kind:
+        return False
+    # A signal's other party may be any number.
+    if kind == EventKind.SIGNAL:
+        return True
+    slot, other = slot_of(state.events[row, ENTITY]), slot_of(state.events[row, OTHER])
+    bits = members_of(state, selection, slot >> 6) & bit(slot)
+    return bits | members_of(state, selection, other >> 6) & bit(other) != 0
+
+
 def loop_over_events(system: Any, selection: tuple[int, ...], kind: int) -> Callable[[Any], None]:
     def run(world: Any) -> None:
         state = world._state
         # Each event is told to its two parties in turn.
-        for telling in range(2 * state.first_event, 2 * state.event_count):
-            row, struck = telling >> 1, telling & 1
-            entity = _party(state, row, struck)
-            told = state.events[row, KIND] == kind and is_alive(state, entity)
-            if told and is_selected(state, selection, slot_of(entity), NEWBORN):
-                state.current_slot = slot_of(entity)
-                system(world, entity, _contact(state, row, struck))
+        for row in range(state.first_event, state.event_count):
+            for struck in range(2 if _concerns(state, selection, kind, row) else 0):
+                entity = _party(state, row, struck)
+                slot = slot_of(entity)
+                if is_alive(state, entity) and is_selected(state, selection, slot, NEWBORN):
+                    state.current_slot = slot
+                    system(world, entity, _contact(state, row, struck))
 
     return run
 
@@ -153,22 +176,19 @@ def _is_due(state: State, system: int) -> bool:
     if not state.schedule[system, _TRIGGER_BIT] & (state.raised_kinds | EVERY_TICK):
         return False
     if state.schedule[system, _SET] != NO_SET:
-        return next_word(state, state.schedule[system, _SET], 0) != END
+        return may_have_members(state, state.schedule[system, _SET])
     interval = state.schedule[system, _INTERVAL]
     return bool(interval == 1 or state.tick % interval == 0)
 
 
-@outlined_kernel
-def _run_due_systems(state: State) -> None:
-    state.in_systems = 1
-    for system in range(len(state.schedule)):
+@inline_kernel
+def run_systems(state: State) -> None:
+    if not state.triggers & (state.raised_kinds | EVERY_TICK):
+        return
+    system, state.in_systems = 0, 1
+    while system < len(state.schedule):
         if _is_due(state, system):
             state.current_system = system
             call_system(state.schedule[system, _ADDRESS], state)
+        system = system + 1 if state.raised_kinds else state.schedule[system, _NEXT]
     state.in_systems = 0
-
-
-@inline_kernel
-def run_systems(state: State) -> None:
-    if state.triggers & (state.raised_kinds | EVERY_TICK):
-        _run_due_systems(state)

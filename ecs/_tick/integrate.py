@@ -12,6 +12,17 @@ from ecs._compile.integers import (
     without_lowest,
 )
 from ecs._compile.loops import wide_range
+from ecs._compile.pairs import (
+    both,
+    pair_at,
+    pair_difference,
+    pair_greatest,
+    pair_least,
+    pair_product,
+    pair_quotient,
+    pair_sum,
+    store_pair,
+)
 from ecs._data.limits import CENTIPIXELS, MAX_COORDINATE
 from ecs._data.schema import ACCELERATION, BIAS, PERIODIC, SOFT, VELOCITY, State, X, Y
 from ecs._tick.members import END, next_word, word_of
@@ -78,7 +89,7 @@ def _whole_pixels(travel: int) -> int:
 
 
 @inline_kernel
-def take_pixels(state: State, lane: int, due: int, accelerated: bool) -> int:
+def _take_lane_pixels(state: State, lane: int, due: int, accelerated: bool) -> int:
     """Do an act's arithmetic on one axis, if it is due; return the signed pixels to walk."""
     velocity = _next_velocity(state, lane, due, accelerated)
     travel = _travel(state, lane, due, velocity, accelerated)
@@ -88,11 +99,36 @@ def take_pixels(state: State, lane: int, due: int, accelerated: bool) -> int:
     return _whole_pixels(travel)
 
 
+# ---- The same for one mover at a time, by pairs
+
+
 @inline_kernel
-def _after(state: State, slot: int, axis: int, acts: int) -> tuple[int, int]:
-    """Return the position and the remainder of an unaccelerated mover after so many free acts."""
-    travel = state.remainder[slot, axis] + acts * state.velocity[slot, axis]
-    return state.position[slot, axis] + _whole_pixels(travel), narrow_remainder(travel, CENTIPIXELS)
+def _accelerate(state: State, slot: int, velocity: int) -> int:
+    terminal = pair_at(state.terminal, slot)
+    pulled = pair_sum(velocity, pair_at(state.acceleration, slot))
+    capped = pair_least(pulled, pair_greatest(terminal, velocity))
+    velocity = pair_greatest(capped, pair_least(pair_difference(0, terminal), velocity))
+    store_pair(state.velocity, slot, velocity)
+    return velocity
+
+
+@inline_kernel
+def _spend(state: State, slot: int, step: int) -> int:
+    """Add a pair of centi-pixels to the remainder, and take out the whole pixels."""
+    travel = pair_sum(pair_at(state.remainder, slot), step)
+    pixels = pair_quotient(travel, both(CENTIPIXELS))
+    left = pair_difference(travel, pair_product(pixels, both(CENTIPIXELS)))
+    store_pair(state.remainder, slot, left)
+    return pixels
+
+
+@inline_kernel
+def take_pixels(state: State, slot: int, flags: int) -> int:
+    """Do the arithmetic of an act for a mover with these flags; return the pixels to walk."""
+    step = pair_at(state.velocity, slot)
+    if flags & FORCED:
+        step = pair_sum(_accelerate(state, slot, step), pair_at(state.shove, slot))
+    return _spend(state, slot, step)
 
 
 @inline_kernel
@@ -100,15 +136,18 @@ def drift_freely(state: State, acts: int) -> bool:
     """Give every listed mover so many acts at once, if all are free to; return whether they are."""
     for index in range(state.scanner_count):
         slot = state.scanners[index]
-        x, y = _after(state, slot, X, acts)[0], _after(state, slot, Y, acts)[0]
-        still = not state.velocity[slot, X] | state.velocity[slot, Y]
-        if not (still or is_free_at(state, slot, x, y)):
+        step = pair_product(pair_at(state.velocity, slot), both(acts))
+        pixels = pair_quotient(pair_sum(pair_at(state.remainder, slot), step), both(CENTIPIXELS))
+        if step and not is_free_at(state, slot, pair_sum(pair_at(state.position, slot), pixels)):
             return False
     for index in range(state.scanner_count):
         slot = state.scanners[index]
-        state.position[slot, X], state.remainder[slot, X] = _after(state, slot, X, acts)
-        state.position[slot, Y], state.remainder[slot, Y] = _after(state, slot, Y, acts)
+        pixels = _spend(state, slot, pair_product(pair_at(state.velocity, slot), both(acts)))
+        store_pair(state.position, slot, pair_sum(pair_at(state.position, slot), pixels))
     return True
+
+
+# ---- All the movers of a large world
 
 
 @inline_kernel
@@ -141,7 +180,7 @@ def plan_sweeps(state: State) -> int:
 
 @inline_kernel
 def _drift_lane(state: State, lane: int, accelerated: bool) -> None:
-    pixels = take_pixels(state, lane, state.pending_lanes[lane], accelerated)
+    pixels = _take_lane_pixels(state, lane, state.pending_lanes[lane], accelerated)
     state.position_lanes[lane] = narrow_sum(state.position_lanes[lane], pixels)
     state.pending_lanes[lane] = 0
 

@@ -96,6 +96,12 @@ def next_word(state: State, group: int, word: int) -> int:
 
 
 @inline_kernel
+def may_have_members(state: State, group: int) -> bool:
+    """It is sure only in a world whose slots one word of the second level covers."""
+    return bool(state.member_words[group] != 0 or state.used > 64 * 64)
+
+
+@inline_kernel
 def next_member(state: State, group: int, slot: int) -> int:
     """Return the first member of a set from this slot on, or END."""
     word = slot >> 6

@@ -83,10 +83,8 @@ def search_pairs(state: State, slot: int, low: int, high: int) -> int:
 
 
 @inline_kernel
-def find_neighbours(state: State, slot: int, low: int, high: int) -> int:
-    """Fill `near`, in slot order, with all that a body could meet in a box, and perhaps others."""
-    if state.scanning:
-        return listed_neighbours(state, slot, low, high)
+def find_partners(state: State, slot: int, low: int, high: int) -> int:
+    """Do as `listed_neighbours` does, in a world that does not scan."""
     partners = state.partner_count[slot]
     as_planned = contains(state.sweep_lows[slot], state.sweep_highs[slot], low, high)
     if not as_planned & (partners != _UNKNOWN):
@@ -104,9 +102,13 @@ def find_neighbours(state: State, slot: int, low: int, high: int) -> int:
 
 @outlined_kernel
 def neighbours_in(state: State, slot: int, low: int, high: int) -> int:
-    """Like `find_neighbours`, with only those that it meets and that are in the box."""
+    """Fill `near`, in slot order, with those in a box that a body meets."""
+    if state.scanning:
+        found = listed_neighbours(state, slot, low, high)
+    else:
+        found = find_partners(state, slot, low, high)
     count = 0
-    for index in range(find_neighbours(state, slot, low, high)):
+    for index in range(found):
         other = state.near[count] = state.near[index]
         count += meet(state, slot, other) and covers_part_of(state, other, low, high)
     return count

@@ -3,15 +3,17 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from ecs._compile import entry_point, inline_kernel, kernel
-from ecs._compile.integers import greatest, least, lowest_bit, select
+from ecs._compile import entry_point, inline_kernel, kernel, outlined_kernel
+from ecs._compile.integers import greatest, least, lowest_bit, rarely, select, without_lowest
 from ecs._compile.loops import wide_range
+from ecs._compile.memory import load_word, store_word
 from ecs._data.limits import INT64_MAX
-from ecs._data.schema import POSITION, SENSOR, SHAPED, State, X, Y
+from ecs._data.schema import NEWBORN, POSITION, SENSOR, SHAPED, State, X, Y
 from ecs._tick.boxes import centre_of, corner
 from ecs._tick.entities import handle_of
-from ecs._tick.queries import find_boxes
-from ecs._tick.selections import list_selected, new_result
+from ecs._tick.members import END, next_word, word_of
+from ecs._tick.queries import list_boxes
+from ecs._tick.selections import new_result
 from ecs._tick.shapes import (
     BOTTOM,
     CELL_SIZE,
@@ -33,7 +35,7 @@ from ecs._tick.shapes import (
     shifted,
     tile_at,
 )
-from ecs._tick.storage import holds
+from ecs._tick.storage import holds, set_for
 
 # A view is the size of a cell, the number of cells, and a divider for the size: x, then y.
 _Axis = tuple[int, int, int, int]
@@ -50,20 +52,23 @@ def _covered(axis: _Axis, start: int, end: int) -> tuple[int, int]:
 
 
 @inline_kernel
-def _paint_box(cells: NDArray[np.int64], view: _View, box: Lines, paint: int) -> None:
+def _paint_cell(cells: int, view: _View, column: int, row: int, paint: int) -> None:
+    address = cells + 8 * (row * view[X][_COUNT] + column)
+    store_word(address, load_word(address) | paint)
+
+
+@inline_kernel
+def _paint_box(cells: int, view: _View, box: Lines, paint: int) -> None:
     first_column, end_of_columns = _covered(view[X], box[LEFT], box[RIGHT])
-    row, end_of_rows = _covered(view[Y], box[TOP], box[BOTTOM])
-    while row < end_of_rows:
-        column = first_column
-        while column < end_of_columns:
-            cells[np.uint64(row * view[X][_COUNT] + column)] |= paint
-            column += 1
-        row += 1
+    first_row, end_of_rows = _covered(view[Y], box[TOP], box[BOTTOM])
+    for row in range(first_row, end_of_rows):
+        for column in range(first_column, end_of_columns):
+            _paint_cell(cells, view, column, row, paint)
 
 
 @inline_kernel
 def _paint_piece(
-    state: State, cells: NDArray[np.int64], view: _View, piece: int, x: int, y: int, paint: int
+    state: State, cells: int, view: _View, piece: int, x: int, y: int, paint: int
 ) -> None:
     """The piece's tile has its corner at `x`, `y` in the view."""
     pieces, width, height = state.pieces, view[X][_SIZE], view[Y][_SIZE]
@@ -78,12 +83,12 @@ def _paint_piece(
         for column in range(first_column, end_of_columns):
             cell = column * width, row * height, column * width + width, row * height + height
             if overlaps_piece(state, piece, shifted(cell, x, y)):
-                cells[row * view[X][_COUNT] + column] |= paint
+                _paint_cell(cells, view, column, row, paint)
 
 
 @kernel
 def _paint_tile(
-    state: State, cells: NDArray[np.int64], view: _View, tile: int, x: int, y: int, paint: int
+    state: State, cells: int, view: _View, tile: int, x: int, y: int, paint: int
 ) -> None:
     for piece in range(state.tiles[tile, FIRST_PIECE], state.tiles[tile, END_OF_PIECES]):
         _paint_piece(state, cells, view, piece, x, y, paint)
@@ -91,7 +96,7 @@ def _paint_tile(
 
 @inline_kernel
 def _paint_grid(
-    state: State, cells: NDArray[np.int64], view: _View, slot: int, x: int, y: int, paint: int
+    state: State, cells: int, view: _View, slot: int, x: int, y: int, paint: int
 ) -> None:
     """A run of full tiles is painted as one box."""
     shape = state.shape[slot]
@@ -102,7 +107,7 @@ def _paint_grid(
     for column in range(first_column, end_of_columns, CELLS_A_WORD):
         for row in range(first_row, end_of_rows):
             kinds, top = kinds_along(state, slot, row, column, end_of_columns), y + row * height
-            while kinds:
+            while rarely(kinds != 0):
                 first = lowest_bit(kinds) >> 2
                 run = lowest_bit(~(kinds >> 4 * first) & (FULL << 4 | 1)) >> 2
                 left = x + (column + first) * width
@@ -132,7 +137,7 @@ def find_around(state: State, slot: int, width: int, height: int, mask: int, sen
     left, top = _corner_of_view(state, slot, X, width), _corner_of_view(state, slot, Y, height)
     count, unwanted = 0, 0 if sensors else SENSOR
     for index in range(
-        find_boxes(state, corner(left, top), corner(left + width - 1, top + height - 1))
+        list_boxes(state, corner(left, top), corner(left + width - 1, top + height - 1))
     ):
         other = state.near[count] = state.near[index]
         layer = state.paints[count] = state.layer[other]
@@ -141,63 +146,96 @@ def find_around(state: State, slot: int, width: int, height: int, mask: int, sen
 
 
 @inline_kernel
-def paint_by_components(state: State, count: int, flags_and_codes: tuple[int, ...]) -> None:
-    """Replace each of `paints` by a bit for each of some components that its slot has."""
+def paint_by_components(state: State, count: int, flags_and_codes: tuple[int, ...]) -> int:
+    """Replace each of `paints` by a bit for each of some components that its slot has.
+
+    Return how many have any, and so stay.
+    """
+    kept = 0
     for index in range(count):
-        bits = 0
+        slot, bits = state.near[index], 0
         for place in wide_range(len(flags_and_codes) // 2):
             flag, code = flags_and_codes[2 * place], flags_and_codes[2 * place + 1]
-            bits |= holds(state, state.near[index], flag, code) << place
-        state.paints[index] = bits
+            bits |= holds(state, slot, flag, code) << place
+        state.near[kept], state.paints[kept] = slot, bits
+        kept += bits != 0
+    return kept
 
 
 @entry_point
 def paint_view(
-    state: State, slot: int, count: int, columns: int, rows: int, width: int, height: int
-) -> NDArray[np.int64]:
-    """Return the cells row by row, each with the `paints` of those in `near` that overlap it."""
-    cells = new_result(state, columns * rows)
-    for index in wide_range(columns * rows):
-        cells[index] = 0
+    state: State,
+    slot: int,
+    count: int,
+    cells: int,
+    columns: int,
+    rows: int,
+    width: int,
+    height: int,
+) -> None:
+    """Add to each of the cells at an address the `paints` of those in `near` that overlap it."""
     left = _corner_of_view(state, slot, X, columns * width)
     top = _corner_of_view(state, slot, Y, rows * height)
     view = _axis_of(width, columns), _axis_of(height, rows)
     for index in range(count):
         other, paint = state.near[index], state.paints[index]
         x, y = state.position[other, X] - left, state.position[other, Y] - top
-        if paint and not state.flags[other] & SHAPED:
+        if not state.flags[other] & SHAPED:
             box = x, y, x + state.size[other, X], y + state.size[other, Y]
             _paint_box(cells, view, box, paint)
-        elif paint and is_grid(state, other):
+        elif is_grid(state, other):
             _paint_grid(state, cells, view, other, x, y, paint)
-        elif paint:
+        else:
             _paint_tile(state, cells, view, tile_at(state, other, 0, 0), x, y, paint)
-    return cells
 
 
 @inline_kernel
-def _distance(state: State, slot: int, other: int, manhattan: int) -> int:
-    x = centre_of(state, other, X) - centre_of(state, slot, X)
-    y = centre_of(state, other, Y) - centre_of(state, slot, Y)
-    return abs(x) + abs(y) if manhattan else x * x + y * y
+def _measure_others(
+    state: State, slot: int, flags: int, code: int, manhattan: int
+) -> tuple[int, int]:
+    """Fill `near` and `distances` with the others of a selection.
+
+    Return their number, and the index of the nearest.
+    """
+    group, x, y = set_for(state, code), centre_of(state, slot, X), centre_of(state, slot, Y)
+    found = best = word = 0
+    shortest = INT64_MAX
+    while word != END:
+        bits = word_of(state, group, word)
+        while bits:
+            other, bits = word << 6 | lowest_bit(bits), without_lowest(bits)
+            if state.flags[other] & (flags | NEWBORN) == flags and other != slot:
+                across, down = centre_of(state, other, X) - x, centre_of(state, other, Y) - y
+                distance = abs(across) + abs(down) if manhattan else across * across + down * down
+                state.near[found], state.distances[found] = other, distance
+                best, shortest = select(distance < shortest, found, best), least(distance, shortest)
+                found += 1
+        word = next_word(state, group, word + 1)
+    return found, best
 
 
-@entry_point
+@outlined_kernel
+def _take_nearest(state: State, found: int, taken: int) -> int:
+    """Strike one index off `distances`, and return that of the nearest that is left.
+
+    It has no branches, since few are wanted and a heap would mispredict often.
+    """
+    best, shortest, state.distances[taken] = 0, INT64_MAX, INT64_MAX
+    for index in range(found):
+        best = select(state.distances[index] < shortest, index, best)
+        shortest = least(state.distances[index], shortest)
+    return best
+
+
+@inline_kernel
 def find_nearest(
     state: State, slot: int, flags: int, code: int, count: int, manhattan: int
 ) -> NDArray[np.int64]:
     """Return up to `count` others of a selection, the nearest first and else in slot order."""
-    near, distances, found = state.near, state.distances, 0
-    for index in range(list_selected(state, (flags | POSITION, code))):
-        other = near[found] = near[index]
-        distances[found] = _distance(state, slot, other, manhattan)
-        found += other != slot
+    found, best = _measure_others(state, slot, flags | POSITION, code, manhattan)
     handles = new_result(state, least(count, found))
-    # A pass without branches for each, since few are wanted and a heap would mispredict often.
-    for place in range(len(handles)):
-        best, shortest = 0, INT64_MAX
-        for index in range(found):
-            best = select(distances[index] < shortest, index, best)
-            shortest = least(distances[index], shortest)
-        handles[place], distances[best] = handle_of(state, near[best]), INT64_MAX
+    for place in wide_range(least(count, found)):
+        if place:
+            best = _take_nearest(state, found, best)
+        handles[np.uint64(place)] = handle_of(state, state.near[best])
     return handles

@@ -46,11 +46,20 @@ def _add_loose(state: State, low: int, high: int, mask: int, count: int) -> int:
     return count
 
 
-@entry_point
-def find_boxes(state: State, low: int, high: int) -> int:
-    """Fill `near`, in any order, with the colliders whose bounds overlap a packed box."""
+@inline_kernel
+def list_boxes(state: State, low: int, high: int) -> int:
+    """Fill `near`, in any order, with the colliders whose bounds overlap a packed box.
+
+    A tile grid may be left out if none of its pieces is there.
+    """
     _catch_up(state)
     return _add_loose(state, low, high, ANY_LAYER, add_statics(state, low, high, 0))
+
+
+@entry_point
+def find_boxes(state: State, low: int, high: int) -> int:
+    """Like `list_boxes`, but not inlined."""
+    return list_boxes(state, low, high)
 
 
 @entry_point

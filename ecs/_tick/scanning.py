@@ -9,8 +9,26 @@ have used the scratch in between. With many movers, `broad_phase.py` takes over.
 """
 
 from ecs._compile import inline_kernel, kernel, outlined_kernel
-from ecs._compile.integers import greatest, least, lowest_bit, places_above, select, without_lowest
+from ecs._compile.integers import (
+    least,
+    lowest_bit,
+    places_above,
+    rarely,
+    select,
+    without_lowest,
+)
 from ecs._compile.memory import copy_row
+from ecs._compile.pairs import (
+    both,
+    pair_at,
+    pair_difference,
+    pair_greatest,
+    pair_least,
+    pair_product,
+    pair_quotient,
+    pair_sum,
+    store_pair,
+)
 from ecs._compile.vectors import fit_rows, overlapping_rows
 from ecs._data.limits import MAX_COORDINATE
 from ecs._data.schema import (
@@ -29,7 +47,7 @@ from ecs._data.schema import (
     Y,
 )
 from ecs._tick.arithmetic import sort_slots
-from ecs._tick.boxes import BOTH_AXES, contains, half, high_corner, low_corner
+from ecs._tick.boxes import BOTH_AXES, contains, high_corner, low_corner, none_negative, sweep_of
 from ecs._tick.members import END, next_word, word_of
 from ecs._tick.shapes import reaches_into
 from ecs._tick.solids import are_both_soft, meet
@@ -40,8 +58,6 @@ from ecs._tick.storage import forget_stale
 _FIRST, _MEMBERS = range(2)
 # Of `spans`: a run of slots that has movers in every word.
 FIRST, END_OF_SPAN = range(2)
-# Of `free`, both pairs: the positions at which a mover has nothing within a pixel of it.
-_LOWEST, _HIGHEST = 0, 2
 # A row of `neighbours` has slots in rising order, and last their number. These numbers mean that
 # there is no list: none has been made, or the latest did not fit.
 _LENGTH = MAX_NEIGHBOURS
@@ -138,29 +154,27 @@ def scan(state: State, low: int, high: int, found: int) -> int:
 
 
 @inline_kernel
-def is_free_at(state: State, slot: int, x: int, y: int) -> bool:
-    """Is it known that a mover can go to this position, with nothing within a pixel of its way?"""
-    free = state.free
-    across = x - free[slot, _LOWEST + X] | free[slot, _HIGHEST + X] - x
-    return bool(across | y - free[slot, _LOWEST + Y] | free[slot, _HIGHEST + Y] - y >= 0)
+def is_free_at(state: State, slot: int, position: int) -> bool:
+    """Is it known that a mover can go to this pair, with nothing within a pixel of its way?"""
+    behind = pair_difference(position, pair_at(state.free_low, slot))
+    return none_negative(behind | pair_difference(pair_at(state.free_high, slot), position))
 
 
 @inline_kernel
-def _set_free(state: State, slot: int, axis: int, lowest: int, highest: int) -> None:
+def _set_free(state: State, slot: int, lowest: int, highest: int) -> None:
     # Whoever passes the limit must be noticed.
-    state.free[slot, _LOWEST + axis] = greatest(lowest, -MAX_COORDINATE)
-    state.free[slot, _HIGHEST + axis] = least(highest, MAX_COORDINATE)
+    store_pair(state.free_low, slot, pair_greatest(lowest, both(-MAX_COORDINATE)))
+    store_pair(state.free_high, slot, pair_least(highest, both(MAX_COORDINATE)))
 
 
 @inline_kernel
 def set_free_everywhere(state: State, slot: int) -> None:
-    _set_free(state, slot, X, -MAX_COORDINATE, MAX_COORDINATE)
-    _set_free(state, slot, Y, -MAX_COORDINATE, MAX_COORDINATE)
+    _set_free(state, slot, both(-MAX_COORDINATE), both(MAX_COORDINATE))
 
 
 @inline_kernel
 def _confine(state: State, slot: int) -> None:
-    state.free[slot, _HIGHEST + X] = -2 * BIAS
+    store_pair(state.free_high, slot, both(-BIAS))
 
 
 @inline_kernel
@@ -186,25 +200,49 @@ def _introduce(state: State, slot: int, newcomer: int) -> None:
 
 
 @inline_kernel
-def _free_within(state: State, slot: int, axis: int, low: int, high: int) -> None:
-    highest = half(high, axis) - BIAS - state.size[slot, axis]
-    _set_free(state, slot, axis, half(low, axis) - BIAS + 1, highest)
+def _free_within(state: State, slot: int, low: int, high: int) -> None:
+    highest = pair_difference(pair_sum(high, both(-BIAS)), pair_at(state.size, slot))
+    _set_free(state, slot, pair_sum(low, both(1 - BIAS)), highest)
 
 
-@outlined_kernel
-def _refit(state: State, slot: int, low: int, high: int) -> int:
-    """Give a slot this fat box. Its neighbours are in `near` too; return their number."""
+@inline_kernel
+def _keep_neighbours(state: State, slot: int, found: int, low: int, high: int) -> int:
+    """Leave in `near` those that a slot could meet in its new fat box, and tell them of it."""
     count = 0
-    for index in range(scan(state, low, high, add_statics(state, low, high, 0))):
+    for index in range(found):
         other = state.near[index]
-        matters = (
-            other != slot and meet(state, slot, other) and not are_both_soft(state, slot, other)
-        )
+        matters = other != slot and meet(state, slot, other)
         if matters and reaches_into(state, other, low, high):
+            if rarely(are_both_soft(state, slot, other)):
+                continue
             state.near[count] = other
             count += 1
             if state.flags[other] & VELOCITY:
                 _introduce(state, other, slot)
+    return count
+
+
+@inline_kernel
+def _lead(state: State, slot: int, ticks: int) -> int:
+    """Guess the pair of pixels that a mover will go in so many ticks."""
+    speed = pair_at(state.velocity, slot)
+    if state.flags[slot] & ACCELERATION:
+        speed = pair_sum(speed, pair_product(pair_at(state.acceleration, slot), both(ticks >> 1)))
+    # Close to a hundredth, and a little more.
+    ahead = pair_quotient(pair_product(speed, both(21 * ticks)), both(2048))
+    return pair_greatest(pair_least(ahead, both(_MAX_LEAD)), both(-_MAX_LEAD))
+
+
+@outlined_kernel
+def _refit(state: State, slot: int, low: int, high: int, ticks: int) -> int:
+    """Give a slot a fat box around this one, to last so many more ticks.
+
+    Its neighbours are in `near` too; return their number.
+    """
+    lead, margin = _lead(state, slot, ticks), least(ticks, 2) * BOTH_AXES
+    low, high = pair_sum(low, pair_least(lead, 0)) - margin, high + pair_greatest(lead, 0) + margin
+    found = scan(state, low, high, add_statics(state, low, high, 0))
+    count = _keep_neighbours(state, slot, found, low, high)
     state.fat_lows[slot], state.fat_highs[slot] = low, high
     sort_slots(state.near, count)
     for index in range(least(count, MAX_NEIGHBOURS)):
@@ -214,36 +252,16 @@ def _refit(state: State, slot: int, low: int, high: int) -> int:
     if count or (state.features & PUSHES and state.caught[slot, X] | state.caught[slot, Y]):
         _confine(state, slot)
     else:
-        _free_within(state, slot, X, low, high)
-        _free_within(state, slot, Y, low, high)
+        _free_within(state, slot, low, high)
     return count
-
-
-@inline_kernel
-def _leads(state: State, slot: int, axis: int) -> tuple[int, int]:
-    """Guess how many pixels a mover will need beyond this act's, backward and forward."""
-    ticks = select(state.neighbours[slot, _LENGTH] == _TOO_MANY, 0, state.horizon)
-    speed = state.velocity[slot, axis]
-    if state.flags[slot] & ACCELERATION:
-        speed += state.acceleration[slot, axis] * ticks >> 1
-    # Close to a hundredth, and a little more.
-    ahead = least(abs(speed) * ticks * 21 >> 11, _MAX_LEAD)
-    margin = least(ticks, 2)
-    return margin + select(speed < 0, ahead, 0), margin + select(speed < 0, 0, ahead)
-
-
-@outlined_kernel
-def _look_ahead(state: State, slot: int, low: int, high: int) -> int:
-    (left, right), (up, down) = _leads(state, slot, X), _leads(state, slot, Y)
-    return _refit(state, slot, low - left - (up << 32), high + right + (down << 32))
 
 
 @inline_kernel
 def listed_neighbours(state: State, slot: int, low: int, high: int) -> int:
     """Fill `near`, in slot order, with all that a mover could meet in a box, and perhaps others."""
     count: int = state.neighbours[slot, _LENGTH]
-    if count < 0 or not contains(state.fat_lows[slot], state.fat_highs[slot], low, high):
-        return _look_ahead(state, slot, low, high)
+    if rarely(count < 0 or not contains(state.fat_lows[slot], state.fat_highs[slot], low, high)):
+        return _refit(state, slot, low, high, select(count == _TOO_MANY, 0, state.horizon))
     copy_row(state.near, state.neighbours, slot)
     return count
 
@@ -253,10 +271,10 @@ def look_ahead_for_all(state: State) -> None:
     """Make the lists that are sure to be needed now, which is quicker than from within each act."""
     for index in range(state.scanner_count):
         slot = state.scanners[index]
-        moves = state.velocity[slot, X] | state.velocity[slot, Y]
-        if moves and state.neighbours[slot, _LENGTH] == _UNKNOWN and state.flags[slot] & COLLIDER:
-            low, high = low_corner(state, slot), high_corner(state, slot)
-            _look_ahead(state, slot, low - BOTH_AXES, high + BOTH_AXES)
+        unknown = state.neighbours[slot, _LENGTH] == _UNKNOWN
+        if unknown and pair_at(state.velocity, slot) and state.flags[slot] & COLLIDER:
+            low, high = sweep_of(state, slot, 0)
+            _refit(state, slot, low - BOTH_AXES, high + BOTH_AXES, state.horizon)
 
 
 @outlined_kernel
@@ -265,7 +283,7 @@ def refit_written(state: State) -> None:
     if state.indexed:
         for index in range(state.stale_count):
             slot = state.stale[index]
-            _refit(state, slot, low_corner(state, slot), high_corner(state, slot))
+            _refit(state, slot, low_corner(state, slot), high_corner(state, slot), 0)
     else:
         for index in range(state.group_count):
             first = state.groups[index, _FIRST]

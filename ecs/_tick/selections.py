@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 from ecs._compile import inline_kernel, kernel
 from ecs._compile.integers import bit, lowest_bit, without_lowest
 from ecs._compile.loops import wide_range
-from ecs._compile.memory import counted_row
+from ecs._compile.memory import address_in, counted_row, fill_bytes
 from ecs._data.limits import NO_ENTITY
-from ecs._data.schema import NEWBORN, RESULT_HEADER, RESULTS, State
+from ecs._data.schema import NEWBORN, RESULT_HEADER, RESULT_SPARE, RESULTS, State
 from ecs._tick.entities import handle_of, slot_of
 from ecs._tick.members import END, next_word, word_of
 from ecs._tick.storage import holds, set_for
@@ -94,7 +94,7 @@ def leave_out(state: State, count: int, unwanted: tuple[int, ...]) -> int:
 @inline_kernel
 def new_result(state: State, size: int) -> NDArray[np.int64]:
     """Return an array with any contents: one of the scratch's own, if one is not in use."""
-    room = len(state.results) // RESULTS
+    room = len(state.flags) + RESULT_SPARE
     if size <= room - RESULT_HEADER:
         for index in range(RESULTS):
             # The first word counts references, of which one is the scratch's.
@@ -102,6 +102,13 @@ def new_result(state: State, size: int) -> NDArray[np.int64]:
                 state.results[index * room] = 2
                 return counted_row(state.results, index * room, size)
     return np.empty(size, np.int64)
+
+
+@inline_kernel
+def blank_result(state: State, size: int) -> NDArray[np.int64]:
+    result = new_result(state, size)
+    fill_bytes(address_in(result), 0, 8 * size)
+    return result
 
 
 @kernel

@@ -6,7 +6,7 @@ Boxes here have a left, top, right and bottom line, and only what lies strictly 
 from typing import Any
 
 from ecs._compile import inline_kernel, kernel, outlined_kernel
-from ecs._compile.integers import greatest, highest_bit, least, select
+from ecs._compile.integers import greatest, highest_bit, least, rarely, select, unsigned_quotient
 from ecs._compile.memory import eight_bytes
 from ecs._data.schema import BIAS, ONE_WAY, RETILED, SHAPED, State, X, Y
 from ecs._tick.boxes import BOTH_AXES, bounds_overlap, half, high_corner, low_corner
@@ -37,6 +37,7 @@ _PIXEL_BITS = 29
 NOTHING, FLAT = 0, -1
 
 Lines = tuple[int, int, int, int]
+_Range = tuple[int, int]
 
 
 @inline_kernel
@@ -80,7 +81,7 @@ def tile_at(state: State, slot: int, column: int, row: int) -> int:
 def divider_of(size: int) -> tuple[int, int]:
     """Return a factor and a shift that divide a pixel by `size`. A negative one stays negative."""
     shift = _PIXEL_BITS + highest_bit(size) + 1
-    return (1 << shift) // size + 1, shift
+    return unsigned_quotient(1 << shift, size) + 1, shift
 
 
 @inline_kernel
@@ -119,25 +120,36 @@ def kinds_along(state: State, slot: int, row: int, column: int, end_of_columns: 
     first = state.shape_aids[shape, FIRST_BYTE] + row * state.shape_aids[shape, ROW_BYTES]
     kinds = eight_bytes(state.occupancy, first + (column >> 1)) >> 4 * (column & 1)
     kinds &= (1 << 4 * count) - 1
-    return (
-        _changed_kinds(state, slot, row, column, count, kinds)
-        if state.features & RETILED
-        else kinds
-    )
+    if rarely(state.features & RETILED != 0):
+        return _changed_kinds(state, slot, row, column, count, kinds)
+    return kinds
+
+
+@outlined_kernel
+def _kinds_row_by_row(state: State, slot: int, columns: _Range, rows: _Range, enough: int) -> int:
+    kinds, column = 0, columns[0]
+    while column < columns[1] and not kinds & enough:
+        for row in range(rows[0], rows[1]):
+            kinds |= kinds_along(state, slot, row, column, columns[1])
+        column += CELLS_A_WORD
+    return kinds
 
 
 @inline_kernel
 def _kinds_in(state: State, slot: int, box: Lines, enough: int) -> int:
     """Return the kinds of the tiles under a box, or of some if they include one that is enough."""
     shape = state.shape[slot]
-    column, end_of_columns = cells_under(state, shape, X, box[LEFT], box[RIGHT] - 1)
-    first_row, end_of_rows = cells_under(state, shape, Y, box[TOP], box[BOTTOM] - 1)
-    kinds = 0
-    while column < end_of_columns and not kinds & enough:
-        for row in range(first_row, end_of_rows):
-            kinds |= kinds_along(state, slot, row, column, end_of_columns)
-        column += CELLS_A_WORD
-    return kinds
+    columns = cells_under(state, shape, X, box[LEFT], box[RIGHT] - 1)
+    rows = cells_under(state, shape, Y, box[TOP], box[BOTTOM] - 1)
+    count, step = columns[1] - columns[0], state.shape_aids[shape, ROW_BYTES]
+    if count <= 0:
+        return 0
+    if rarely(count > CELLS_A_WORD or state.features & RETILED):
+        return _kinds_row_by_row(state, slot, columns, rows, enough)
+    kinds, first = 0, state.shape_aids[shape, FIRST_BYTE] + (columns[0] >> 1)
+    for byte in range(first + rows[0] * step, first + rows[1] * step, step):
+        kinds |= eight_bytes(state.occupancy, byte)
+    return kinds >> 4 * (columns[0] & 1) & (1 << 4 * count) - 1
 
 
 @inline_kernel
@@ -259,24 +271,24 @@ def _next_line(box: Lines, axis: int, direction: int) -> Lines:
     return left, y, right, y + 1
 
 
-@outlined_kernel
+@inline_kernel
 def _face_of_grid(state: State, slot: int, box: Lines, axis: int, direction: int) -> int:
     """Where only full tiles lie ahead, it matters just whether the pixel starts a new cell."""
     shape, line = state.shape[slot], _next_line(box, axis, direction)
+    pixel = select(axis == X, line[LEFT], line[TOP])
+    cell = _cell_at(state, shape, axis, pixel)
+    same_cell = cell == _cell_at(state, shape, axis, pixel - direction)
+    if same_cell and not state.shape_aids[shape, KINDS] & PARTIAL:
+        return NOTHING
     kinds = _kinds_in(state, slot, line, PARTIAL)
     # A piece of no thickness may lie on the far side of a cell that the box is in already.
-    if kinds & PARTIAL or state.shape_aids[shape, KINDS] & THIN:
+    if rarely(kinds & PARTIAL or state.shape_aids[shape, KINDS] & THIN):
         return _face_of_pieces(state, slot, box, axis, direction)
-    if not kinds or (state.flags[slot] & ONE_WAY and axis * direction != Y):
-        return NOTHING
-    pixel = select(axis == X, line[LEFT], line[TOP])
-    same_cell = _cell_at(state, shape, axis, pixel) == _cell_at(
-        state, shape, axis, pixel - direction
-    )
-    return NOTHING if same_cell else FLAT
+    passes = state.flags[slot] & ONE_WAY and axis * direction != Y
+    return NOTHING if same_cell or passes or not kinds else FLAT
 
 
-@inline_kernel
+@outlined_kernel
 def face_met(state: State, slot: int, other: int, axis: int, direction: int) -> int:
     """Return the face of a shape that blocks a body's next pixel: flat, or the first slant."""
     low, high = low_corner(state, slot), high_corner(state, slot)
@@ -301,12 +313,16 @@ def _polygon_reaches_into(state: State, slot: int, low: int, high: int) -> bool:
 
 
 @outlined_kernel
+def _kinds_under(state: State, slot: int, low: int, high: int) -> int:
+    return _kinds_in(state, slot, _lines_within(state, slot, low, high), FULL)
+
+
+@inline_kernel
 def _grid_reaches_into(state: State, slot: int, low: int, high: int) -> bool:
-    box = _lines_within(state, slot, low, high)
-    kinds = _kinds_in(state, slot, box, FULL)
-    if kinds & FULL or not kinds:
-        return kinds != 0
-    return _face_of_pieces(state, slot, box, X, 0) != NOTHING
+    kinds = _kinds_under(state, slot, low, high)
+    if rarely(kinds != 0 and not kinds & FULL):
+        return _face_of_pieces(state, slot, _lines_within(state, slot, low, high), X, 0) != NOTHING
+    return kinds != 0
 
 
 @inline_kernel

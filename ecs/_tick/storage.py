@@ -149,6 +149,15 @@ def unsense(state: State, slot: int, flags: int) -> None:
     state.notices |= BODY_WRITTEN | SENSOR_WRITTEN * (flags & SENSOR != 0)
 
 
+@inline_kernel
+def loosen(state: State, slot: int) -> None:
+    """Have the broad phase look at a collider again, and no longer trust the tree about it."""
+    if join(state, LOOSE, slot):
+        _regroup(state)
+        state.notices |= LOOSENED
+    mark_stale(state, slot)
+
+
 @outlined_kernel
 def _touch(state: State, slot: int, added: int) -> None:
     """Have the broad phase and the sensors look again at a slot that is about to be written."""
@@ -157,10 +166,7 @@ def _touch(state: State, slot: int, added: int) -> None:
     if flags & COLLIDER:
         if any_bits(state.flags[slot] & VELOCITY == 0):
             state.obstacles_checked = 0
-        if join(state, LOOSE, slot):
-            _regroup(state)
-            state.notices |= LOOSENED
-        mark_stale(state, slot)
+        loosen(state, slot)
         if state.features & SENSOR:
             unsense(state, slot, flags)
 

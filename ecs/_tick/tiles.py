@@ -3,7 +3,7 @@
 from ecs._compile import brief_entry_point, inline_kernel, kernel, optional_entry_point
 from ecs._data.limits import INT64_MAX
 from ecs._data.records import Point
-from ecs._data.schema import RETILED, SENSOR, SHAPED, VELOCITY, State, X, Y
+from ecs._data.schema import LOOSE, RETILED, SENSOR, SHAPED, VELOCITY, State, X, Y
 from ecs._tick.boxes import corner
 from ecs._tick.changed_cells import (
     TILE,
@@ -14,6 +14,7 @@ from ecs._tick.changed_cells import (
 )
 from ecs._tick.entities import living_slot
 from ecs._tick.grids import ANY_LAYER, search_grids
+from ecs._tick.members import is_member
 from ecs._tick.scanning import scan
 from ecs._tick.shapes import (
     BOTTOM,
@@ -33,7 +34,7 @@ from ecs._tick.shapes import (
     shifted,
     tile_at,
 )
-from ecs._tick.storage import mark_stale, unsense
+from ecs._tick.storage import loosen, mark_stale, unsense
 
 NO_CELL = Point(-1, -1)
 
@@ -106,6 +107,15 @@ def _warn_movers(state: State, slot: int, column: int, row: int) -> None:
                 mark_stale(state, state.near[index])
 
 
+@inline_kernel
+def _is_in_filled_part(state: State, slot: int, column: int, row: int) -> bool:
+    """Is a cell within the part of its grid that the tree of statics is sure to know of?"""
+    shape, lines = state.shape[slot], state.filled_bounds
+    x, y = column * state.shapes[shape, CELL_SIZE + X], row * state.shapes[shape, CELL_SIZE + Y]
+    across = lines[shape, LEFT] <= x < lines[shape, RIGHT]
+    return bool(across and lines[shape, TOP] <= y < lines[shape, BOTTOM])
+
+
 @kernel
 def store_tile(state: State, slot: int, column: int, row: int, tile: int) -> None:
     shape = state.shape[slot]
@@ -128,6 +138,8 @@ def write_tile(state: State, slot: int, column: int, row: int, number: int) -> N
     store_tile(state, slot, column, row, tile)
     state.obstacles_checked = 0
     if state.tile_kinds[tile, 0]:
+        if not (_is_in_filled_part(state, slot, column, row) or is_member(state, LOOSE, slot)):
+            loosen(state, slot)
         _warn_movers(state, slot, column, row)
     if state.features & SENSOR:
         unsense(state, slot, state.flags[slot])

@@ -1,9 +1,8 @@
 """One mover's act, pixel by pixel."""
 
-import numpy as np
-
 from ecs._compile import inline_kernel, outlined_kernel
-from ecs._compile.integers import greatest, least, select
+from ecs._compile.integers import greatest, least, rarely, select, unsigned_quotient
+from ecs._compile.pairs import pair_at, pair_sum, part_of, store_pair
 from ecs._data.limits import INT64_MAX, MAX_COORDINATE
 from ecs._data.records import EventKind
 from ecs._data.schema import COLLIDER, KILLED, NUDGED, ONE_WAY, SENSOR, SHAPED, SOFT, State, X, Y
@@ -14,29 +13,32 @@ from ecs._tick.boxes import (
     high_corner,
     low_corner,
     path_of,
+    sweep_of,
 )
 from ecs._tick.builtins import Response
 from ecs._tick.characters import nudge
 from ecs._tick.events import report_blow
 from ecs._tick.integrate import FORCED, take_pixels
 from ecs._tick.lifecycle import kill
-from ecs._tick.neighbours import bring_into_order, find_neighbours
+from ecs._tick.neighbours import bring_into_order, find_partners
 from ecs._tick.push import push_freely, push_pixel
-from ecs._tick.responses import respond
-from ecs._tick.scanning import is_free_at, set_free_everywhere
+from ecs._tick.responses import respond, stop
+from ecs._tick.scanning import is_free_at, listed_neighbours, set_free_everywhere
 from ecs._tick.sensors import sense_step
-from ecs._tick.shapes import NOTHING, covers_part_of, has_slant_under
+from ecs._tick.shapes import KINDS, NOTHING, SLANTED, covers_part_of, has_slant_under
 from ecs._tick.slopes import TURNED, hit_faces, hugs_slopes, step_down
 from ecs._tick.solids import face_blocking, meet, moves_as, stands_on_slope
 
-# Where a number of neighbours is expected, these may stand instead, as may TURNED.
-_SEARCH_AGAIN, _CLEAR = -2, -3
+# Where a number of neighbours is expected, this may stand instead, as may TURNED.
+_SEARCH_AGAIN = -2
 
 # Each pixel is tested against all neighbours, so a long walk among many looks ahead in stretches.
 # A stretch is this many pixels, and four times as many for as long as it has few neighbours.
 _SHORTEST_STRETCH, _FEW_NEIGHBOURS = 64, 8
 # Fewer than these are taken sooner one by one than by working out where they end.
 _FEW_PIXELS = 3
+# The same, for a body that can only stop.
+_SHORT_WALK = 8
 _NEVER = 1 << 60
 _NOT_PLAIN = SENSOR | SHAPED | ONE_WAY | SOFT | NUDGED | KILLED
 
@@ -57,24 +59,33 @@ def _is_on_the_way(state: State, slot: int, other: int, low: int, high: int) -> 
 
 
 @inline_kernel
-def _neighbours_on_the_way(state: State, slot: int, x: int, y: int) -> int:
-    """Fill `near` with what a body could meet while it moves by so many pixels."""
-    low, high = path_of(state, slot, x, y)
-    # A mover that scans counts as free only with nothing within a pixel, so it looks that far.
-    margin = BOTH_AXES if state.scanning else 0
-    below = margin if state.scanning else hugs_slopes(state, slot) << 32
+def _keep_on_the_way(state: State, slot: int, found: int, low: int, high: int) -> int:
     count = 0
-    for index in range(find_neighbours(state, slot, low - margin, high + below)):
-        other = state.near[count] = state.near[index]
-        count += _is_on_the_way(state, slot, other, low, high) and meet(state, slot, other)
+    for index in range(found):
+        other = state.near[index]
+        if _is_on_the_way(state, slot, other, low, high) and meet(state, slot, other):
+            state.near[count] = other
+            count += 1
     return count
+
+
+@inline_kernel
+def _neighbours_on_the_way(state: State, slot: int, low: int, high: int, scanning: bool) -> int:
+    """Fill `near` with what a body could meet while it moves within a box."""
+    if scanning:
+        # A mover that scans counts as free only with nothing within a pixel, so it looks that far.
+        found = listed_neighbours(state, slot, low - BOTH_AXES, high + BOTH_AXES)
+    else:
+        found = find_partners(state, slot, low, high + (hugs_slopes(state, slot) << 32))
+    return _keep_on_the_way(state, slot, found, low, high)
 
 
 @outlined_kernel
 def _search_within(state: State, slot: int, reach: int) -> int:
     x, y = state.rest[X], state.rest[Y]
     x, y = greatest(least(x, reach), -reach), greatest(least(y, reach), -reach)
-    return _neighbours_on_the_way(state, slot, x, y)
+    low, high = path_of(state, slot, x, y)
+    return _neighbours_on_the_way(state, slot, low, high, state.scanning != 0)
 
 
 @inline_kernel
@@ -150,8 +161,7 @@ def _time_abreast(
 def _take_pixels_before(state: State, slot: int, axis: int, time: int, period: int) -> int:
     """`time` counts from the axis's next pixel. Return how many were taken."""
     left = state.rest[axis]
-    latest = np.uint64(greatest(least(time, abs(left) * period), 0) + period - 1)
-    pixels = int(np.int64(latest // np.uint64(period)))
+    pixels = unsigned_quotient(greatest(least(time, abs(left) * period), 0) + period - 1, period)
     state.position[slot, axis] += select(left > 0, pixels, -pixels)
     state.rest[axis] -= select(left > 0, pixels, -pixels)
     return pixels
@@ -273,33 +283,74 @@ def _walk_by(state: State, slot: int, x: int, y: int, nearby: int) -> None:
 
 
 @inline_kernel
-def _survey_way(state: State, slot: int, x: int, y: int) -> int:
-    """Return _CLEAR if a mover can just go so many pixels, or else what `_walk` starts with."""
-    if not state.flags[slot] & COLLIDER:
-        if state.scanning:
-            set_free_everywhere(state, slot)
-        return _CLEAR
-    pushes = _pushes(state, slot)
-    if abs(x) | abs(y) >= 2 * _SHORTEST_STRETCH and not pushes:
-        return _SEARCH_AGAIN
-    nearby = _neighbours_on_the_way(state, slot, x, y) if state.scanning or not pushes else 0
-    if pushes:
-        # It also takes along what it only touches.
-        new_x, new_y = state.position[slot, X] + x, state.position[slot, Y] + y
-        return _CLEAR if state.scanning and is_free_at(state, slot, new_x, new_y) else 0
-    return nearby or _CLEAR
+def _can_only_stop(state: State, slot: int, nearby: int) -> bool:
+    """Is a walk among those in `near` sure to sense nothing, and never to turn?"""
+    flags, kinds = state.flags[slot], 0
+    for index in range(nearby):
+        other = state.near[index]
+        flags |= state.flags[other] & SENSOR
+        kinds |= state.shape_aids[state.shape[other], KINDS]
+    turns = state.response[slot] == Response.BOUNCE or kinds & SLANTED != 0
+    return not (turns or flags & (SENSOR | NUDGED | ONE_WAY | SOFT))
+
+
+@inline_kernel
+def _list_flat_blockers(state: State, slot: int, nearby: int, axis: int, direction: int) -> int:
+    """The body is in none of the boxes in `near`, so it is blocked by any that it would be in."""
+    count, step = 0, direction << 32 * axis
+    low, high = low_corner(state, slot) + step, high_corner(state, slot) + step
+    for index in range(nearby):
+        other = state.blockers[count] = state.near[index]
+        if state.flags[other] & (SHAPED | ONE_WAY | KILLED):
+            count += face_blocking(state, slot, other, axis, direction) != NOTHING
+        else:
+            count += bounds_overlap(state, other, low, high)
+    return count
 
 
 @outlined_kernel
-def _move_with_care(state: State, slot: int, x: int, y: int) -> None:
-    state.turn = slot
-    nearby = _survey_way(state, slot, x, y)
-    if nearby == _CLEAR:
+def _walk_straight(state: State, slot: int, x: int, y: int, nearby: int) -> None:
+    """Do as `_walk_by` does, for a body that can only stop."""
+    state.rest[X], state.rest[Y], x_lag = x, y, abs(y) - abs(x)
+    while state.rest[X] | state.rest[Y]:
+        axis, direction = _spend_pixel(state, x_lag)
+        x_lag += select(axis == X, 2 * abs(y), -2 * abs(x))
+        blockers = _list_flat_blockers(state, slot, nearby, axis, direction)
+        if blockers:
+            _hit_boxes(state, slot, blockers, axis, direction)
+            stop(state, slot, blockers, axis, direction)
+        else:
+            state.position[slot, axis] += direction
+
+
+@outlined_kernel
+def _move_unusually(state: State, slot: int, x: int, y: int) -> None:
+    """Move a body that has no collider, pushes, or goes far."""
+    if not state.flags[slot] & COLLIDER:
+        if state.scanning:
+            set_free_everywhere(state, slot)
         state.position[slot, X] += x
         state.position[slot, Y] += y
     else:
-        _walk_by(state, slot, x, y, nearby)
-    if is_past_limit(state, slot):
+        _walk_by(state, slot, x, y, 0 if _pushes(state, slot) else _SEARCH_AGAIN)
+
+
+@outlined_kernel
+def _move_with_care(state: State, slot: int, pixels: int, scanning: bool) -> None:
+    x, y, state.turn = part_of(pixels, X), part_of(pixels, Y), slot
+    far = abs(x) | abs(y) >= 2 * _SHORTEST_STRETCH
+    if rarely(far or not state.flags[slot] & COLLIDER or _pushes(state, slot)):
+        _move_unusually(state, slot, x, y)
+    else:
+        low, high = sweep_of(state, slot, pixels)
+        nearby = _neighbours_on_the_way(state, slot, low, high, scanning)
+        if not nearby:
+            store_pair(state.position, slot, pair_sum(pair_at(state.position, slot), pixels))
+        elif abs(x) + abs(y) <= _SHORT_WALK and _can_only_stop(state, slot, nearby):
+            _walk_straight(state, slot, x, y, nearby)
+        else:
+            _walk_by(state, slot, x, y, nearby)
+    if rarely(is_past_limit(state, slot)):
         state.escaping = 1
 
 
@@ -341,15 +392,15 @@ def _walk_past(state: State, slot: int, other: int, x: int, y: int) -> None:
 def act(state: State, slot: int, scanning: bool) -> None:
     """Give a mover that is due its act."""
     flags = state.flags[slot]
-    if flags & KILLED:
+    if flags & KILLED or not flags & FORCED | pair_at(state.velocity, slot):
         return
-    x = take_pixels(state, 2 * slot + X, True, flags & FORCED != 0)
-    y = take_pixels(state, 2 * slot + Y, True, flags & FORCED != 0)
-    new_x, new_y = state.position[slot, X] + x, state.position[slot, Y] + y
-    if scanning and is_free_at(state, slot, new_x, new_y):
-        state.position[slot, X], state.position[slot, Y] = new_x, new_y
-    elif x | y:
+    pixels = take_pixels(state, slot, flags)
+    end = pair_sum(pair_at(state.position, slot), pixels)
+    if scanning and is_free_at(state, slot, end):
+        store_pair(state.position, slot, end)
+    elif pixels:
+        x, y = part_of(pixels, X), part_of(pixels, Y)
         if not scanning and _has_one_plain_partner(state, slot, x, y):
             _walk_past(state, slot, state.partners[slot, 0], x, y)
         else:
-            _move_with_care(state, slot, x, y)
+            _move_with_care(state, slot, pixels, scanning)
