@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from typing import Any, TypeVar, cast
 
 import numpy as np
-from llvmlite import ir
+from llvmlite import binding, ir
 from numba import types
 from numba.extending import (
     infer_getattr,
@@ -28,7 +28,7 @@ from ecs._compile.callables import (
 )
 from ecs._compile.columns import load_item, store_item
 from ecs._compile.numba_internals import call_type, cgutils, errors, imputils, raise_if, templates
-from ecs._data.component import Component, ComponentClass, Field, Member
+from ecs._data.component import Code, Component, ComponentClass, Field, Member, codes
 from ecs._data.records import Contact
 from ecs._data.table import CHUNK_BYTES
 
@@ -203,12 +203,60 @@ def _owner(kind: Any) -> type[Component]:
     return cast(type[Component], kind.owner)
 
 
+# ---- Numbers that are known when a system is compiled
+
+# A `Code` differs from run to run, and cached machine code must not. So it is the address of a
+# symbol, which is filled in when the code is loaded, and costs no more than any other constant.
+_CODE_SYMBOL = "centitick.code.{}"
+_defined_codes: set[int] = set()
+
+
+def define_codes() -> None:
+    """Let machine code that is loaded from now on name any component that there now is."""
+    for key in codes.copy().keys() - _defined_codes:
+        binding.add_symbol(_CODE_SYMBOL.format(key), codes[key])
+        _defined_codes.add(key)
+
+
+def _emit_number(builder: Any, number: int) -> Any:
+    if not isinstance(number, Code):
+        return _WORD(number)
+    name = _CODE_SYMBOL.format(number.key)
+    symbol = builder.module.globals.get(name) or ir.GlobalVariable(
+        builder.module, ir.IntType(8), name
+    )
+    return builder.ptrtoint(symbol, _WORD)
+
+
+def _define_numbers(numbers: tuple[int, ...]) -> tuple[Any, Any]:
+    def emit(context: Any, builder: Any, call: Any, values: Any) -> Any:
+        return cgutils.pack_array(builder, [_emit_number(builder, each) for each in numbers])
+
+    return types.UniTuple(types.int64, len(numbers)), emit
+
+
+def giver_of(numbers: tuple[int, ...]) -> Callable[[], tuple[int, ...]]:
+    """Return a kernel that gives these numbers, of which some may be codes."""
+
+    def give() -> tuple[int, ...]:
+        return numbers
+
+    give.__qualname__ += repr(numbers)
+    return compiled_as(lambda: _define_numbers(numbers))(give)
+
+
+@compiled_as(lambda *arguments: (types.int64, lambda _, __, ___, values: values[1]))
+def covered(column: Any, code: int, otherwise: int) -> int:
+    """Return a code, if a column has a row for it. Machine code is only run where all have one."""
+    return code if code < len(column) else otherwise
+
+
 def constant_of(describe: Callable[[type[Component]], int]) -> Callable[[Any], int]:
     """Return a kernel that gives a number known from a component's class alone."""
 
     def define(kind: Any) -> tuple[Any, Any]:
         number = describe(_owner(kind))
-        return types.int64, lambda *emitting: _WORD(number)
+        return types.int64, lambda context, builder, *rest: _emit_number(builder, number)
 
     @compiled_as(define)
     def constant(component: Any) -> int:
@@ -222,9 +270,7 @@ def constants_of(describe: Callable[..., tuple[int, ...]]) -> Callable[[Any], tu
 
     def define(kinds: Any) -> tuple[Any, Any]:
         listed = kinds if isinstance(kinds, types.BaseTuple) else [kinds]
-        numbers = [_WORD(number) for number in describe(*map(_owner, listed))]
-        packed = ir.Constant.literal_array(numbers)
-        return types.UniTuple(types.int64, len(numbers)), lambda *emitting: packed
+        return _define_numbers(describe(*map(_owner, listed)))
 
     @compiled_as(define)
     def constants(components: Any) -> tuple[int, ...]:

@@ -83,6 +83,12 @@ def highest_bit(bits: int) -> int:
     return bits.bit_length() - 1
 
 
+@instructions(ir.IRBuilder.ctpop)
+def bit_count(bits: int) -> int:
+    """Return how many bits of a signed word are set."""
+    return (bits & (1 << 64) - 1).bit_count()
+
+
 @instructions(lambda builder, bits: builder.and_(bits, builder.sub(bits, _WORD(1))))
 def without_lowest(bits: int) -> int:
     """Clear the lowest set bit of a signed word."""

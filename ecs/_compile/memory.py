@@ -251,6 +251,25 @@ def as_rows(flat: NDArray[Any], rows: int, columns: int) -> NDArray[Any]:
     return flat.reshape(rows, columns)
 
 
+def _emit_shortened(context: Any, builder: Any, call: Any, values: Any) -> Any:
+    whole = context.make_array(call.args[0])(context, builder, values[0])
+    part = _array_at(
+        context,
+        builder,
+        call.return_type,
+        builder.ptrtoint(whole.data, _WORD),
+        values[1],
+        whole.meminfo,
+    )
+    return imputils.impl_ret_borrowed(context, builder, call.return_type, part)
+
+
+@compiled_as(lambda flat, size: (flat, _emit_shortened))
+def shortened(flat: NDArray[Any], size: int) -> NDArray[Any]:
+    """Like a slice, for a size that is known to fit."""
+    return flat[:size]
+
+
 def _array_at(context: Any, builder: Any, kind: Any, address: Any, size: Any, owner: Any) -> Any:
     array, step = context.make_array(kind)(context, builder), _WORD(kind.dtype.bitwidth // 8)
     data = builder.inttoptr(address, array.data.type)

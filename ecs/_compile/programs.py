@@ -23,6 +23,7 @@ from ecs._compile import cache, callbacks, numba_internals
 from ecs._compile.cache import Name
 from ecs._compile.callables import Function, compiled_as
 from ecs._compile.columns import TableType
+from ecs._compile.components import define_codes
 from ecs._compile.kernels import core_fingerprint, core_unit
 from ecs._compile.numba_internals import cgutils, config, global_compiler_lock, templates
 from ecs._compile.sources import digest_of, family_of
@@ -176,6 +177,7 @@ def load_program(name: Name, label: str, unit: Callable[[], Unit], *, long: bool
     with global_compiler_lock:
         if name.key not in _loaded:
             callbacks.load_runtime()
+            define_codes()
             program = cache.read(name)
             if program is None or not numba_internals.define_symbols(program.imports):
                 with _compiling(label, long=long):

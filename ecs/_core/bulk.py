@@ -49,7 +49,7 @@ def holders(state: State, component: type[Component]) -> NDArray[np.bool_]:
             state.array("flags")[: state.used] & storage.FLAGS[component] != 0
         )
         return flagged
-    return membership(state, storage.set_for(state, component._key))
+    return membership(state, storage.set_for(state, storage.code_of(component)))
 
 
 def common_length(components: Sequence[Component], count: int | None) -> int:

@@ -16,17 +16,17 @@ from ecs._data.component import Component
 from ecs._data.schema import ACCELERATION, COLLIDER, PERIOD, POSITION, TRANSIENT, VELOCITY, State
 from ecs._tick.builtins import Acceleration, Collider, Period, Position, Transient, Velocity
 from ecs._tick.entities import is_alive, slot_of
-from ecs._tick.storage import FEATURES, FLAGS, copy_declared, holds, read_unchecked, write
+from ecs._tick.storage import FEATURES, FLAGS, code_of, copy_declared, holds, read_unchecked, write
 
 # A program that makes fewer calls than this is better off without compiling or loading anything.
 _CALLS_BEFORE_COMPILING = 1000
 
 
 @brief_entry_point
-def fetch(state: State, entity: int, flag: int, key: int) -> bool:
+def fetch(state: State, entity: int, flag: int, code: int) -> bool:
     """Copy a component into `handover`; return whether the entity has one."""
     slot = slot_of(entity)
-    if not (is_alive(state, entity) and holds(state, slot, flag, key)):
+    if not (is_alive(state, entity) and holds(state, slot, flag, code)):
         return False
     if flag == POSITION:
         scatter(read_unchecked(Position, state, slot), state.handover, 0)
@@ -41,12 +41,12 @@ def fetch(state: State, entity: int, flag: int, key: int) -> bool:
     elif flag == TRANSIENT:
         scatter(read_unchecked(Transient, state, slot), state.handover, 0)
     else:
-        copy_declared(state, slot, key, False)
+        copy_declared(state, slot, code, False)
     return True
 
 
 @brief_entry_point
-def deliver(state: State, entity: int, flag: int, key: int) -> bool:
+def deliver(state: State, entity: int, flag: int, code: int) -> bool:
     """Write the component that is in `handover`; return whether it could be tried."""
     slot = slot_of(entity)
     if state.in_systems or not is_alive(state, entity):
@@ -64,7 +64,7 @@ def deliver(state: State, entity: int, flag: int, key: int) -> bool:
     elif flag == TRANSIENT:
         write(gather(Transient, state.handover, 0), state, slot)
     else:
-        copy_declared(state, slot, key, True)
+        copy_declared(state, slot, code, True)
     return True
 
 
@@ -85,7 +85,7 @@ def access_to(state: State, component: type[Component]) -> Access | None:
     if _Calls.count < _CALLS_BEFORE_COMPILING or INTERPRETED or component in FEATURES:
         return None
     compiled_fetch, compiled_deliver = direct_call(fetch), direct_call(deliver)
-    address, flag, key = state.address, FLAGS.get(component, 0), component._key
+    address, flag, code = state.address, FLAGS.get(component, 0), code_of(component)
     column, layout = state.array("handover").data, struct.Struct(f"{len(component._fields)}q")
     # Booleans and members of enums, which are stored as numbers.
     special = [
@@ -93,7 +93,7 @@ def access_to(state: State, component: type[Component]) -> Access | None:
     ]
 
     def get(entity: int) -> Component | None:
-        if not compiled_fetch(address, entity, flag, key):
+        if not compiled_fetch(address, entity, flag, code):
             return None
         fields: Any = layout.unpack_from(column)
         if special:
@@ -107,7 +107,7 @@ def access_to(state: State, component: type[Component]) -> Access | None:
             layout.pack_into(column, 0, *value)
         except (struct.error, TypeError):
             return False
-        done: bool = compiled_deliver(address, entity, flag, key)
+        done: bool = compiled_deliver(address, entity, flag, code)
         return done
 
     return Access(get, set_one)

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ecs._compile import brief_entry_point, kernel
+from ecs._compile.components import covered
 from ecs._compile.memory import address_in, copy_bytes, load_word
 from ecs._core import bulk
 from ecs._core.store import Store
@@ -14,7 +15,7 @@ from ecs._data.component import Component
 from ecs._data.errors import DeadEntityError
 from ecs._data.limits import MAX_ENTITIES
 from ecs._data.records import Event, EventKind
-from ecs._data.schema import DYING, NEWBORN, State
+from ecs._data.schema import DYING, NEWBORN, NOBODY, State
 from ecs._tick.entities import is_alive, slot_of
 from ecs._tick.events import ENTITY, KIND, OTHER
 from ecs._tick.storage import FLAGS, code_of, holds
@@ -126,7 +127,8 @@ def event_rows(
         return rows
     flag = code = gone_address = gone_count = 0
     if component is not None:
-        flag, code = FLAGS.get(component, 0), code_of(component)
+        flag = FLAGS.get(component, 0)
+        code = covered(state.component_sets, code_of(component), NOBODY)
         if len(history) != 1 or history[0].turnover is not None:
             gone = np.sort(despawned(history, [component]))
             gone_address, gone_count = address_in(gone), len(gone)

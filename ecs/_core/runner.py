@@ -132,6 +132,8 @@ class Runner:
             store.register(
                 each for system, code in systems for each in system._required + code.declarations
             )
+            # Machine code trusts that the codes that it names are covered.
+            store.laid_out.cover_codes()
             self.schedule(store.state)
             # Then no earlier tick is run again, and no breakpoint is met twice for nothing.
             self._by_single_ticks = any(code.in_python for code in self._compiled)

@@ -46,6 +46,7 @@ from ecs._tick.storage import (
     FLAGS,
     SETS,
     check_writes,
+    code_of,
     set_for,
 )
 from loaders import Entity, Level, LevelError
@@ -234,7 +235,7 @@ def _fill_components(store: Store, arrays: dict[str, NDArray[Any]]) -> None:
         present = np.zeros(state.used, np.uint8)
         _fill(present, arrays.pop(component._identity, None))
         require(present <= 1, "who has a component")
-        replace_members(state, set_for(state, component._key), np.flatnonzero(present))
+        replace_members(state, set_for(state, code_of(component)), np.flatnonzero(present))
         fields = store.fields_of(component)[: state.used].T
         _fill(fields, arrays.pop(f"{component._identity} fields", None))
 

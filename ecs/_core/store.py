@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from ecs._core.geometry import NO_GEOMETRY, Geometry
 from ecs._core.handover import Access
-from ecs._data.component import KEY_BITS, Component, Resource, ResourceClass
+from ecs._data.component import Component, Resource, ResourceClass, codes
 from ecs._data.limits import MAX_ENTITIES, MAX_NODES
 from ecs._data.schema import (
     BODY_WRITTEN,
@@ -24,6 +24,7 @@ from ecs._data.schema import (
     LOOSE,
     LOOSENED,
     MOVERS,
+    NOBODY,
     NODES,
     REGROUPED,
     RETILED,
@@ -37,7 +38,7 @@ from ecs._data.table import CHUNK, CHUNK_BYTES, Claims
 from ecs._tick.builtins import Soft, Timer
 from ecs._tick.members import membership, replace_members
 from ecs._tick.static_tree import NO_TREE, build_tree
-from ecs._tick.storage import FLAGS, claim_motion, place_of_resource
+from ecs._tick.storage import FLAGS, claim_motion, code_of, place_of_resource
 
 Result = TypeVar("Result")
 
@@ -55,7 +56,7 @@ _RUNNING_FOR_EACH_INDEXING = 20
 # A tick may raise this many events, or four for each slot if that is more.
 _MOST_EVENTS = 1 << 24
 
-_NO_KEYS, _NO_PLACES = np.zeros(0, np.int64), np.zeros((0, 2), np.int64)
+_NO_CODES, _NO_PLACES = np.zeros(0, np.int64), np.zeros((0, 2), np.int64)
 
 
 class Base(NamedTuple):
@@ -69,8 +70,7 @@ class LevelData(NamedTuple):
     """What a state points to. None of it is ever changed, so any number of worlds share it."""
 
     components: tuple[type[Component], ...] = ()
-    keys: NDArray[np.int64] = _NO_KEYS  # Theirs.
-    hashing: tuple[int, int] = (2, 0)  # The size and the shift of a perfect hash table for those.
+    codes: NDArray[np.int64] = _NO_CODES  # Theirs.
     geometry: Geometry = NO_GEOMETRY
     tree: NDArray[np.int32] = NO_TREE
     statics: int = 0  # The number in the tree.
@@ -106,19 +106,9 @@ def _roomy(needed: int, slots: int) -> int:
     return min(max(needed + needed // 64 + 16, slots * 3 // 2), MAX_ENTITIES)
 
 
-def _perfect_hash(keys: NDArray[np.int64], size: int, shift: int) -> tuple[int, int]:
-    """Return a table size and a shift that give each key a row of its own: these, if they do."""
-    while len(np.unique(keys >> shift & size - 1)) < len(keys):
-        rows = np.sort(keys >> np.arange(KEY_BITS)[:, None] & size - 1)
-        apart = (rows[:, 1:] != rows[:, :-1]).all(axis=1)
-        size, shift = (size, int(apart.argmax())) if apart.any() else (2 * size, shift)
-    return size, shift
-
-
 def _with_components(data: LevelData, new: Collection[type[Component]]) -> LevelData:
-    keys = np.append(data.keys, [component._key for component in new])
-    hashing = _perfect_hash(keys, *data.hashing)
-    return data._replace(components=(*data.components, *new), keys=keys, hashing=hashing)
+    added = np.append(data.codes, [code_of(component) for component in new])
+    return data._replace(components=(*data.components, *new), codes=added)
 
 
 def _is_worth_a_base(statics: int, state: State) -> bool:
@@ -161,13 +151,8 @@ class LaidOut:
         self.accesses: dict[type, Access] = {}
         self.hashed_parts: tuple[Any, Any] = None, None  # Kept for digest.py.
         self.settled = False  # The statics are as shared as is worth while.
-        size, state.key_shift = data.hashing
-        state.key_mask = size - 1
-        keys, starts = np.full((size, 3), -1, np.int64), room.field_starts()
-        rows = data.keys, BUILT_IN_SETS + np.arange(len(data.keys)), np.array(starts[:-1], np.int64)
-        keys[data.keys >> state.key_shift & state.key_mask] = np.array(rows).T
-        spans = np.array([starts[:-1], room.widths], np.int64).T.copy()
-        state.share({"component_keys": keys, "field_spans": spans})
+        starts = room.field_starts()
+        state.share({"field_spans": np.array([starts[:-1], room.widths], np.int64).T.copy()})
         state.share({"schedule": np.zeros((0, State.COLUMNS["schedule"].width), np.int64)})
         ends = itertools.accumulate((each._words for each in data.resources), initial=starts[-1])
         places = list(zip((each._key for each in data.resources), ends, strict=False))
@@ -175,7 +160,18 @@ class LaidOut:
         state.set_count, state.saved_bytes = room.sets, len(state.saved)
         state.turnover_words, self.data = room.turnover_words, data
         state.array("claimed")[0] = 1
+        self.cover_codes()
         self.point_to(data._replace(base=None))
+
+    def cover_codes(self) -> None:
+        """Say where every component lies that the process knows of, if only that it is nowhere."""
+        count, own = BUILT_IN_SETS + len(codes), self.data.codes
+        if len(self.state.component_sets) < count:
+            sets, fields = np.full(count, NOBODY, np.int64), np.zeros(count, np.int64)
+            sets[:BUILT_IN_SETS] = range(BUILT_IN_SETS)
+            sets[own] = range(BUILT_IN_SETS, BUILT_IN_SETS + len(own))
+            fields[own] = self.state.room.field_starts()[:-1]
+            self.state.share({"first_fields": fields, "component_sets": sets})
 
     def point_to(self, data: LevelData) -> None:
         self.state.share({"tree": data.tree, **data.geometry.columns})
@@ -271,7 +267,7 @@ class Store:
         self.whole(lambda: self.laid_out.point_to(self.laid_out.data._replace(geometry=geometry)))
 
     def _index_of(self, component: type[Component]) -> int | None:
-        found = np.flatnonzero(self.laid_out.data.keys == component._key)
+        found = np.flatnonzero(self.laid_out.data.codes == code_of(component))
         return int(found[0]) if len(found) else None
 
     def field_start(self, component: type[Component]) -> int:

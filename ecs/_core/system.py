@@ -30,6 +30,7 @@ from ecs._tick.dispatch import (
     loop_over_acts,
     loop_over_events,
     loop_over_timers,
+    portable,
     run_uncompiled,
 )
 from ecs._tick.storage import codes_and_flags
@@ -69,7 +70,7 @@ class System:
     def _loop(self) -> Loop | None:
         if self._trigger == ON_TICK:
             return None
-        selection = codes_and_flags(*self._required)
+        selection = portable(codes_and_flags(*self._required))
         if self._trigger == ON_ACT:
             return Loop(loop_over_acts, (selection,))
         if self._trigger == ON_TIMER:

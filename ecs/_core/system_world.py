@@ -52,9 +52,7 @@ from ecs._tick.rays import cast_fan, cast_ray
 from ecs._tick.selections import (
     blank_result,
     first_selected,
-    handles_near,
-    leave_out,
-    list_selected,
+    selected_handles,
 )
 
 AnyComponent = TypeVar("AnyComponent", bound=Component)
@@ -317,10 +315,8 @@ class SystemWorld:
     @kernel
     def query(self, *components: type[Component], without: Classes = ()) -> NDArray[np.int64]:
         """Return the entities with all of these components and none `without`, in slot order."""
-        state, unwanted = self._state, storage.flags_and_codes_of(without)
-        count = list_selected(state, storage.selection_of(components))
-        return handles_near(
-            state, leave_out(state, count, unwanted) if len(unwanted) > 1 else count
+        return selected_handles(
+            self._state, storage.selection_of(components), storage.flags_and_codes_of(without)
         )
 
     @inline_kernel

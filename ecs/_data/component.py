@@ -9,6 +9,7 @@ import inspect
 import itertools
 import math
 import operator
+import threading
 from collections.abc import Callable, Iterable
 from dataclasses import KW_ONLY
 from typing import Annotated, Any, ClassVar, NamedTuple, Self, dataclass_transform, get_origin
@@ -17,7 +18,7 @@ import numpy as np
 
 from ecs._data.limits import INT64_MAX
 
-KEY_BITS = 56
+_KEY_BYTES = 7
 # A component is passed by value, so its arrays must be small.
 MAX_COMPONENT_ITEMS, MAX_RESOURCE_ITEMS = 64, 1 << 24
 
@@ -108,11 +109,34 @@ def _declare_members(cls: type, annotations: dict[str, Any]) -> dict[str, Member
     return members
 
 
+class Code(int):
+    """A small number that stands for a component's key in this process alone."""
+
+    key: int
+
+
+# The numbers below stand for the built-in sets of `schema.py`.
+FIRST_CODE = 8
+
+codes: dict[int, Code] = {}
+_giving_codes = threading.Lock()
+
+
+def code_for(key: int) -> Code:
+    if key not in codes:
+        with _giving_codes:
+            code = Code(FIRST_CODE + len(codes))
+            code.key = key
+            codes.setdefault(key, code)
+    return codes[key]
+
+
 def _identify(cls: Any, prefix: str) -> None:
     # The module is left out: a script is `__main__` in one process and imported in the next.
     labels = (name + "".join(f"[{n}]" for n in each.shape) for name, each in cls._members.items())
     cls._identity = f"{prefix}{cls.__name__}({', '.join(labels)})"
-    cls._key = int.from_bytes(hashlib.sha256(cls._identity.encode()).digest()[: KEY_BITS // 8])
+    cls._key = int.from_bytes(hashlib.sha256(cls._identity.encode()).digest()[:_KEY_BYTES])
+    code_for(cls._key)
 
 
 def _declare_field(label: str, annotation: Any) -> Field:

@@ -15,6 +15,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import DTypeLike
 
+from ecs._data.component import FIRST_CODE
 from ecs._data.records import Event, EventKind
 from ecs._data.table import CHUNK_BYTES, Column, Scalar, Shared, Small, Table, chunks_of
 
@@ -63,7 +64,7 @@ LIVING, MOVERS, ACCELERATED, PERIODIC, TRANSIENTS = range(5)
 LOOSE = 5  # Has every collider that is not in the tree of statics as it now is.
 UNSENSED = 6  # Written since the sensors last looked.
 NOBODY = 7  # Always empty. It stands for a component that the world has not seen.
-BUILT_IN_SETS = 8
+BUILT_IN_SETS = FIRST_CODE
 
 # Values of `shortage`.
 SLOTS, CONTACTS, EVENTS, CHANGED_CELLS, NODES = range(1, 6)
@@ -202,11 +203,10 @@ class State(Table):
     schedule = Shared(np.int64, width=5)  # The systems. See dispatch.py.
 
     # Where the users' components lie. See storage.py.
-    component_keys = Shared(np.int64, width=3)
+    component_sets = Shared(np.int64)  # By their codes.
+    first_fields = Shared(np.int64)
     field_spans = Shared(np.int64, width=2)
     resource_starts = Shared(np.int64, width=2)
-    key_shift = Scalar(fixed=True)  # With the mask, it gives each key its own row of that table.
-    key_mask = Scalar(fixed=True)
     set_count = Scalar(fixed=True)
 
     # WORLD STATE

@@ -6,7 +6,7 @@ high corner is the last pixel inside the box. A half that goes negative then sho
 
 from ecs._compile import inline_kernel
 from ecs._compile.integers import greatest, least
-from ecs._compile.pairs import both, pair_at, pair_greatest, pair_least, pair_sum
+from ecs._compile.pairs import both, pair_at, pair_difference, pair_greatest, pair_least, pair_sum
 from ecs._data.schema import BIAS, State, X, Y
 
 BOTH_AXES = 1 + (1 << 32)
@@ -59,6 +59,12 @@ def sweep_of(state: State, slot: int, pixels: int) -> tuple[int, int]:
 @inline_kernel
 def none_negative(pair: int) -> bool:
     return pair & _SIGNS == 0
+
+
+@inline_kernel
+def exceeds(pair: int, limit: int) -> bool:
+    """Is either half further than this from zero?"""
+    return not none_negative(pair_sum(both(limit), pair) | pair_difference(both(limit), pair))
 
 
 @inline_kernel

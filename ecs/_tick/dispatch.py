@@ -12,15 +12,26 @@ import numpy as np
 from ecs._compile import entry_point, inline_kernel, optional_entry_point
 from ecs._compile.callbacks import call_python
 from ecs._compile.calls import call_system
+from ecs._compile.components import giver_of
 from ecs._compile.integers import assume, bit, lowest_bit, places_above, without_lowest
+from ecs._data.component import code_for
 from ecs._data.records import Contact, EventKind
-from ecs._data.schema import ALIVE, COLLIDER, KILLED, NEWBORN, POSITION, State
+from ecs._data.schema import (
+    ALIVE,
+    BUILT_IN_SETS,
+    COLLIDER,
+    KILLED,
+    NEWBORN,
+    NOBODY,
+    POSITION,
+    State,
+)
 from ecs._tick.builtins import Timer
 from ecs._tick.entities import handle_of, is_alive, slot_of
 from ecs._tick.events import AT_X, AT_Y, ENTITY, KIND, NORMAL_X, NORMAL_Y, OTHER
 from ecs._tick.members import END, may_have_members, next_member
 from ecs._tick.selections import has_flags, is_selected, members_of, next_word_of
-from ecs._tick.storage import erase, is_known, read_unchecked, set_for, set_of, write
+from ecs._tick.storage import erase, read_unchecked, set_for, set_of, write
 
 # A system's trigger is an `EventKind`, or one of these. Pickled systems hold the numbers.
 ON_ACT, ON_TICK, ON_TIMER = -1, -2, -3
@@ -64,11 +75,22 @@ def _acts(state: State, selection: tuple[int, ...], slot: int) -> bool:
     return True
 
 
-def loop_over_acts(system: Any, selection: tuple[int, ...]) -> Callable[[Any], None]:
+def portable(selection: tuple[int, ...]) -> tuple[int, ...]:
+    """Return a selection with keys for codes, so that it is the same in every run."""
+    return tuple(getattr(number, "key", number) for number in selection)
+
+
+def _giver_for(keys: tuple[int, ...]) -> Callable[[], tuple[int, ...]]:
+    return giver_of((keys[0], *(key if key < BUILT_IN_SETS else code_for(key) for key in keys[1:])))
+
+
+def loop_over_acts(system: Any, keys: tuple[int, ...]) -> Callable[[Any], None]:
+    selected = _giver_for(keys)
+
     def run(world: Any) -> None:
-        state, word, ahead = world._state, 0, -1
-        # Asked once here, this spares each of the system's reads and writes from asking.
-        if not is_known(state, selection[1]):
+        state, selection, word, ahead = world._state, selected(), 0, -1
+        # Asked once here, this spares each of the system's writes from asking.
+        if set_for(state, selection[1]) == NOBODY:
             return
         while word != END:
             # Written as the system's own checks are, so that LLVM can tell what they will find.
@@ -91,9 +113,11 @@ def loop_over_acts(system: Any, selection: tuple[int, ...]) -> Callable[[Any], N
     return run
 
 
-def loop_over_timers(system: Any, selection: tuple[int, ...]) -> Callable[[Any], None]:
+def loop_over_timers(system: Any, keys: tuple[int, ...]) -> Callable[[Any], None]:
+    selected = _giver_for(keys)
+
     def run(world: Any) -> None:
-        state = world._state
+        state, selection = world._state, selected()
         for index in range(state.ringing_count):
             slot = state.ringing[index]
             if is_selected(state, selection, slot, KILLED):
@@ -150,9 +174,11 @@ def _concerns(state: State, selection: tuple[int, ...], kind: int, row: int) -> 
     return bits | members_of(state, selection, other >> 6) & bit(other) != 0
 
 
-def loop_over_events(system: Any, selection: tuple[int, ...], kind: int) -> Callable[[Any], None]:
+def loop_over_events(system: Any, keys: tuple[int, ...], kind: int) -> Callable[[Any], None]:
+    selected = _giver_for(keys)
+
     def run(world: Any) -> None:
-        state = world._state
+        state, selection = world._state, selected()
         # Each event is told to its two parties in turn.
         for row in range(state.first_event, state.event_count):
             for struck in range(2 if _concerns(state, selection, kind, row) else 0):

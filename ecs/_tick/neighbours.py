@@ -84,7 +84,7 @@ def search_pairs(state: State, slot: int, low: int, high: int) -> int:
 
 @inline_kernel
 def find_partners(state: State, slot: int, low: int, high: int) -> int:
-    """Do as `listed_neighbours` does, in a world that does not scan."""
+    """Do as `listed_neighbours` does, in a world that does not scan. They are in slot order."""
     partners = state.partner_count[slot]
     as_planned = contains(state.sweep_lows[slot], state.sweep_highs[slot], low, high)
     if not as_planned & (partners != _UNKNOWN):
@@ -111,6 +111,7 @@ def neighbours_in(state: State, slot: int, low: int, high: int) -> int:
     for index in range(found):
         other = state.near[count] = state.near[index]
         count += meet(state, slot, other) and covers_part_of(state, other, low, high)
+    sort_slots(state.near, count)
     return count
 
 

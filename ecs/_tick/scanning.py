@@ -46,7 +46,6 @@ from ecs._data.schema import (
     X,
     Y,
 )
-from ecs._tick.arithmetic import sort_slots
 from ecs._tick.boxes import BOTH_AXES, contains, high_corner, low_corner, none_negative, sweep_of
 from ecs._tick.members import END, next_word, word_of
 from ecs._tick.shapes import reaches_into
@@ -58,7 +57,7 @@ from ecs._tick.storage import forget_stale
 _FIRST, _MEMBERS = range(2)
 # Of `spans`: a run of slots that has movers in every word.
 FIRST, END_OF_SPAN = range(2)
-# A row of `neighbours` has slots in rising order, and last their number. These numbers mean that
+# A row of `neighbours` has slots, and last their number. These numbers mean that
 # there is no list: none has been made, or the latest did not fit.
 _LENGTH = MAX_NEIGHBOURS
 _UNKNOWN, _TOO_MANY = -1, -2
@@ -185,18 +184,14 @@ def _forget_neighbours(state: State, slot: int) -> None:
 
 @inline_kernel
 def _introduce(state: State, slot: int, newcomer: int) -> None:
-    neighbours, count, place = state.neighbours, state.neighbours[slot, _LENGTH], 0
-    while place < count and neighbours[slot, place] < newcomer:
-        place += 1
-    if count < 0 or (place < count and neighbours[slot, place] == newcomer):
-        return
-    _confine(state, slot)
-    if count == MAX_NEIGHBOURS:
-        neighbours[slot, _LENGTH] = _UNKNOWN
-        return
-    neighbours[slot, _LENGTH] = count + 1
-    for index in range(place, count + 1):
-        neighbours[slot, index], newcomer = newcomer, neighbours[slot, index]
+    neighbours, count = state.neighbours, state.neighbours[slot, _LENGTH]
+    for index in range(count):
+        if neighbours[slot, index] == newcomer:
+            return
+    if count >= 0:
+        _confine(state, slot)
+        neighbours[slot, count] = newcomer
+        neighbours[slot, _LENGTH] = select(count == MAX_NEIGHBOURS, _UNKNOWN, count + 1)
 
 
 @inline_kernel
@@ -244,7 +239,6 @@ def _refit(state: State, slot: int, low: int, high: int, ticks: int) -> int:
     found = scan(state, low, high, add_statics(state, low, high, 0))
     count = _keep_neighbours(state, slot, found, low, high)
     state.fat_lows[slot], state.fat_highs[slot] = low, high
-    sort_slots(state.near, count)
     for index in range(least(count, MAX_NEIGHBOURS)):
         state.neighbours[slot, index] = state.near[index]
     state.neighbours[slot, _LENGTH] = count if count <= MAX_NEIGHBOURS else _TOO_MANY
@@ -258,7 +252,7 @@ def _refit(state: State, slot: int, low: int, high: int, ticks: int) -> int:
 
 @inline_kernel
 def listed_neighbours(state: State, slot: int, low: int, high: int) -> int:
-    """Fill `near`, in slot order, with all that a mover could meet in a box, and perhaps others."""
+    """Fill `near`, in any order, with all that a mover could meet in a box, and perhaps others."""
     count: int = state.neighbours[slot, _LENGTH]
     if rarely(count < 0 or not contains(state.fat_lows[slot], state.fat_highs[slot], low, high)):
         return _refit(state, slot, low, high, select(count == _TOO_MANY, 0, state.horizon))

@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ecs._compile import inline_kernel, kernel
-from ecs._compile.integers import bit, lowest_bit, without_lowest
+from ecs._compile.integers import bit, bit_count, lowest_bit, without_lowest
 from ecs._compile.loops import wide_range
-from ecs._compile.memory import address_in, counted_row, fill_bytes
+from ecs._compile.memory import address_in, counted_row, fill_bytes, shortened
 from ecs._data.limits import NO_ENTITY
 from ecs._data.schema import NEWBORN, RESULT_HEADER, RESULT_SPARE, RESULTS, State
 from ecs._tick.entities import handle_of, slot_of
@@ -82,16 +82,6 @@ def list_selected(state: State, selection: tuple[int, ...]) -> int:
 
 
 @inline_kernel
-def leave_out(state: State, count: int, unwanted: tuple[int, ...]) -> int:
-    """Drop from `near` those that have any of some components; return how many stay."""
-    kept = 0
-    for index in range(count):
-        slot = state.near[kept] = state.near[index]
-        kept += not _has_any(state, slot, unwanted)
-    return kept
-
-
-@inline_kernel
 def new_result(state: State, size: int) -> NDArray[np.int64]:
     """Return an array with any contents: one of the scratch's own, if one is not in use."""
     room = len(state.flags) + RESULT_SPARE
@@ -117,3 +107,23 @@ def handles_near(state: State, count: int) -> NDArray[np.int64]:
     for index in range(count):
         handles[np.uint64(index)] = handle_of(state, state.near[index])
     return handles
+
+
+@inline_kernel
+def selected_handles(
+    state: State, selection: tuple[int, ...], unwanted: tuple[int, ...]
+) -> NDArray[np.int64]:
+    """Return the selected entities that queries can see, and that have none of some components."""
+    most = word = 0
+    while word != END:
+        most += bit_count(members_of(state, selection, word))
+        word = next_word_of(state, selection, word + 1)
+    handles, count, word = new_result(state, most), 0, 0
+    while word != END:
+        bits = members_of(state, selection, word)
+        while bits:
+            slot, bits = slot_of(word << 6) | lowest_bit(bits), without_lowest(bits)
+            handles[np.uint64(count)] = handle_of(state, slot)
+            count += has_flags(state, selection, slot, NEWBORN) > _has_any(state, slot, unwanted)
+        word = next_word_of(state, selection, word + 1)
+    return shortened(handles, count)

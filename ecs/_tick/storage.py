@@ -13,14 +13,15 @@ from ecs._compile.components import (
     by_component,
     constant_of,
     constants_of,
+    covered,
     gather,
     raiser_of,
     scatter,
     unchecked,
 )
-from ecs._compile.integers import any_bits, bit, select
+from ecs._compile.integers import any_bits, bit, rarely, select
 from ecs._compile.kernels import for_arrays
-from ecs._data.component import Component
+from ecs._data.component import Component, code_for
 from ecs._data.errors import MissingComponentError
 from ecs._data.limits import MAX_COORDINATE
 from ecs._data.schema import (
@@ -300,7 +301,7 @@ def _make_mover(state: State, slot: int) -> None:
 @inline_kernel
 def _write_velocity(velocity: Velocity, state: State, slot: int) -> None:
     # Each tick plans from the velocities it finds, so the broad phase cares only who has one.
-    if any_bits(state.flags[slot] & VELOCITY == 0):
+    if rarely(any_bits(state.flags[slot] & VELOCITY == 0)):
         _make_mover(state, slot)
     _set_pair(state.velocity, slot, velocity.x, velocity.y)
 
@@ -416,15 +417,13 @@ def _erase_builtin(state: State, slot: int, flag: int) -> None:
 
 # ---- Any component
 
-# The fields of a row of `component_keys`, a perfect hash table: see `store.py`.
-KEY, SET, FIRST_FIELD = range(3)
-# Of `field_spans`, which has a row for each of the users' components.
+# The fields of a row of `field_spans`, which has one for each of the users' components.
 START, WIDTH = range(2)
 
 
 def code_of(component: type[Component]) -> int:
-    """Return what names a component's set in any world: a built-in set itself, or else its key."""
-    return SETS.get(component, LIVING) if component in FLAGS else component._key
+    """Return what names a component's set in any world: a built-in set itself, or its `Code`."""
+    return SETS.get(component, LIVING) if component in FLAGS else code_for(component._key)
 
 
 def codes_and_flags(*components: type[Component]) -> tuple[int, ...]:
@@ -450,25 +449,16 @@ _raise_unknown = raiser_of(TypeError, "a system must name {} directly, or throug
 
 
 @inline_kernel
-def _look_up(state: State, key: int, field: int) -> int:
-    value: int = state.component_keys[key >> state.key_shift & state.key_mask, field]
-    return value
-
-
-@inline_kernel
 def set_for(state: State, code: int) -> int:
-    """Return the set in this world that a code names."""
-    if code < BUILT_IN_SETS:
-        return code
-    return select(_look_up(state, code, KEY) == code, _look_up(state, code, SET), NOBODY)
+    """Return the set in this world that a code names, or NOBODY."""
+    group: int = state.component_sets[covered(state.component_sets, code, NOBODY)]
+    return group
 
 
 @inline_kernel
-def is_known(state: State, code: int) -> bool:
-    """Has this world a place for the component that a code names?"""
-    if code < BUILT_IN_SETS:
-        return True
-    return _look_up(state, code, KEY) == code and _look_up(state, code, FIRST_FIELD) >= 0
+def _first_field(component: Any, state: State, slot: Any) -> int:
+    first: int = state.first_fields[_code_of(component)] + slot * _width_of(component)
+    return first
 
 
 @inline_kernel
@@ -494,8 +484,7 @@ has = by_component(_has, {}, values=False)
 
 @inline_kernel
 def _read_declared(component: Any, state: State, slot: Any) -> Any:
-    first = _look_up(state, _code_of(component), FIRST_FIELD)
-    return gather(component, state.fields, first + slot * _width_of(component))
+    return gather(component, state.fields, _first_field(component, state, slot))
 
 
 read_unchecked = by_component(_read_declared, _READERS, values=False)
@@ -510,34 +499,32 @@ def read(component: Any, state: State, slot: int) -> Any:
 
 @inline_kernel
 def _write_declared(component: Any, state: State, slot: int) -> None:
-    key = _code_of(component)
-    if _look_up(state, key, KEY) != key:
+    group = set_of(component, state)
+    if group == NOBODY:
         _raise_unknown(component)
-    scatter(
-        component, state.fields, _look_up(state, key, FIRST_FIELD) + slot * _width_of(component)
-    )
-    _enrol_declared(state, slot, key)
+    scatter(component, state.fields, _first_field(component, state, slot))
+    _enrol_declared(state, slot, group)
 
 
 @inline_kernel
-def _enrol_declared(state: State, slot: int, key: int) -> None:
-    group = _look_up(state, key, SET)
-    if not all_members(state, group, slot):
+def _enrol_declared(state: State, slot: int, group: int) -> None:
+    if rarely(not all_members(state, group, slot)):
         join(state, group, slot)
 
 
 @inline_kernel
-def copy_declared(state: State, slot: int, key: int, inward: bool) -> None:
-    """Copy a user's component, whose class is known only by its key, from or to `handover`."""
-    width = state.field_spans[_look_up(state, key, SET) - BUILT_IN_SETS, WIDTH]
-    first = _look_up(state, key, FIRST_FIELD) + slot * width
+def copy_declared(state: State, slot: int, code: int, inward: bool) -> None:
+    """Copy a user's component, whose class is known only by its code, from or to `handover`."""
+    group = set_for(state, code)
+    width = state.field_spans[group - BUILT_IN_SETS, WIDTH]
+    first = state.first_fields[code] + slot * width
     for index in range(width):
         if inward:
             state.fields[first + index] = state.handover[index]
         else:
             state.handover[index] = state.fields[first + index]
     if inward:
-        _enrol_declared(state, slot, key)
+        _enrol_declared(state, slot, group)
 
 
 @kernel
@@ -564,14 +551,14 @@ def place_of_fields(component: Any, state: State, slot: int) -> tuple[int, int, 
         )
     if not has(component, state, slot):
         _raise_missing(component)
-    first = _look_up(state, _code_of(component), FIRST_FIELD) + slot * _width_of(component)
+    first = _first_field(component, state, slot)
     return first, (slot >> 6) * state.set_count + set_of(component, state), bit(slot)
 
 
 @inline_kernel
 def place_of_resource(state: State, key: int) -> tuple[int, int, int]:
     for row in range(len(state.resource_starts)):
-        if state.resource_starts[row, KEY] == key:
+        if state.resource_starts[row, 0] == key:
             return state.resource_starts[row, 1], 0, 0
     raise TypeError("a system must name a resource directly, or through a module")
 

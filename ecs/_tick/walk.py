@@ -6,10 +6,12 @@ from ecs._compile.pairs import pair_at, pair_sum, part_of, store_pair
 from ecs._data.limits import INT64_MAX, MAX_COORDINATE
 from ecs._data.records import EventKind
 from ecs._data.schema import COLLIDER, KILLED, NUDGED, ONE_WAY, SENSOR, SHAPED, SOFT, State, X, Y
+from ecs._tick.arithmetic import sort_slots
 from ecs._tick.boxes import (
     BOTH_AXES,
     bounds_overlap,
     contains,
+    exceeds,
     high_corner,
     low_corner,
     path_of,
@@ -43,13 +45,18 @@ _NEVER = 1 << 60
 _NOT_PLAIN = SENSOR | SHAPED | ONE_WAY | SOFT | NUDGED | KILLED
 
 
+@outlined_kernel
+def _is_shape_on_the_way(state: State, slot: int, other: int, low: int, high: int) -> bool:
+    return covers_part_of(state, other, low, high) or (
+        hugs_slopes(state, slot) and has_slant_under(state, other, low, high)
+    )
+
+
 @inline_kernel
 def _is_on_the_way(state: State, slot: int, other: int, low: int, high: int) -> bool:
     """Nobody else moves during a walk, so only where the others are now matters."""
     if state.flags[other] & SHAPED:
-        return covers_part_of(state, other, low, high) or (
-            hugs_slopes(state, slot) and has_slant_under(state, other, low, high)
-        )
+        return _is_shape_on_the_way(state, slot, other, low, high)
     if not bounds_overlap(state, other, low, high):
         return False
     # A solid box that a body is in already cannot block it, since a walk never turns back into it.
@@ -85,7 +92,9 @@ def _search_within(state: State, slot: int, reach: int) -> int:
     x, y = state.rest[X], state.rest[Y]
     x, y = greatest(least(x, reach), -reach), greatest(least(y, reach), -reach)
     low, high = path_of(state, slot, x, y)
-    return _neighbours_on_the_way(state, slot, low, high, state.scanning != 0)
+    nearby = _neighbours_on_the_way(state, slot, low, high, state.scanning != 0)
+    sort_slots(state.near, nearby)
+    return nearby
 
 
 @inline_kernel
@@ -308,7 +317,7 @@ def _list_flat_blockers(state: State, slot: int, nearby: int, axis: int, directi
     return count
 
 
-@outlined_kernel
+@inline_kernel
 def _walk_straight(state: State, slot: int, x: int, y: int, nearby: int) -> None:
     """Do as `_walk_by` does, for a body that can only stop."""
     state.rest[X], state.rest[Y], x_lag = x, y, abs(y) - abs(x)
@@ -324,33 +333,46 @@ def _walk_straight(state: State, slot: int, x: int, y: int, nearby: int) -> None
 
 
 @outlined_kernel
-def _move_unusually(state: State, slot: int, x: int, y: int) -> None:
-    """Move a body that has no collider, pushes, or goes far."""
-    if not state.flags[slot] & COLLIDER:
-        if state.scanning:
-            set_free_everywhere(state, slot)
-        state.position[slot, X] += x
-        state.position[slot, Y] += y
+def _walk_among(state: State, slot: int, pixels: int, nearby: int) -> None:
+    x, y = part_of(pixels, X), part_of(pixels, Y)
+    sort_slots(state.near, nearby)
+    if abs(x) + abs(y) <= _SHORT_WALK and _can_only_stop(state, slot, nearby):
+        _walk_straight(state, slot, x, y, nearby)
     else:
-        _walk_by(state, slot, x, y, 0 if _pushes(state, slot) else _SEARCH_AGAIN)
+        _walk_by(state, slot, x, y, nearby)
 
 
 @outlined_kernel
+def _move_unusually(state: State, slot: int, pixels: int) -> None:
+    """Move a body that has no collider, pushes, or goes far."""
+    if state.flags[slot] & COLLIDER:
+        nearby = 0 if _pushes(state, slot) else _SEARCH_AGAIN
+        _walk_by(state, slot, part_of(pixels, X), part_of(pixels, Y), nearby)
+        return
+    if state.scanning:
+        set_free_everywhere(state, slot)
+    _shift(state, slot, pixels)
+
+
+@inline_kernel
+def _shift(state: State, slot: int, pixels: int) -> None:
+    store_pair(state.position, slot, pair_sum(pair_at(state.position, slot), pixels))
+
+
+@inline_kernel
 def _move_with_care(state: State, slot: int, pixels: int, scanning: bool) -> None:
-    x, y, state.turn = part_of(pixels, X), part_of(pixels, Y), slot
-    far = abs(x) | abs(y) >= 2 * _SHORTEST_STRETCH
+    state.turn = slot
+    far = exceeds(pixels, 2 * _SHORTEST_STRETCH)
     if rarely(far or not state.flags[slot] & COLLIDER or _pushes(state, slot)):
-        _move_unusually(state, slot, x, y)
+        _move_unusually(state, slot, pixels)
     else:
         low, high = sweep_of(state, slot, pixels)
         nearby = _neighbours_on_the_way(state, slot, low, high, scanning)
-        if not nearby:
-            store_pair(state.position, slot, pair_sum(pair_at(state.position, slot), pixels))
-        elif abs(x) + abs(y) <= _SHORT_WALK and _can_only_stop(state, slot, nearby):
-            _walk_straight(state, slot, x, y, nearby)
+        if nearby:
+            _walk_among(state, slot, pixels, nearby)
         else:
-            _walk_by(state, slot, x, y, nearby)
-    if rarely(is_past_limit(state, slot)):
+            _shift(state, slot, pixels)
+    if rarely(exceeds(pair_at(state.position, slot), MAX_COORDINATE)):
         state.escaping = 1
 
 
