@@ -114,6 +114,53 @@ def raise_if(context: Any, builder: Any, failed: Any, error: type, message: str)
         context.call_conv.return_user_exc(builder, error, (message,))
 
 
+# ---- Lowering any function
+
+_RAISES = numba_ir.Raise, numba_ir.StaticRaise, numba_ir.DynamicRaise
+_RARELY, _USUALLY = 1, 2000
+
+
+class _Lower(lowering.Lower):  # type: ignore[misc]
+    def lower_inst(self, statement: Any) -> None:
+        """Left alone, LLVM takes half of all checks to fail, and what follows them to be cold."""
+        super().lower_inst(statement)
+        if isinstance(statement, numba_ir.Branch):
+            ends = [self.blocks[label].terminator for label in statement.get_targets()]
+            weights = [_RARELY if isinstance(end, _RAISES) else _USUALLY for end in ends]
+            if _RARELY in weights:
+                self.builder.block.terminator.set_weights(weights)
+
+    def lower_binop(self, result: Any, expression: Any, operation: Any) -> Any:
+        """Divide by a positive integer in a few instructions, where numba takes a dozen."""
+        call, builder = self.fndesc.calltypes[expression], self.builder
+        if operation not in _DIVISIONS or {*call.args, call.return_type, result} != {types.int64}:
+            return super().lower_binop(result, expression, operation)
+        dividend, divisor = (
+            self._cast_var(each, types.int64) for each in (expression.lhs, expression.rhs)
+        )
+        place = cgutils.alloca_once(builder, dividend.type)
+        is_positive = builder.icmp_signed(">", divisor, divisor.type(0))
+        with builder.if_else(is_positive, likely=True) as (positive, otherwise):
+            with positive:
+                builder.store(_DIVISIONS[operation](builder, dividend, divisor), place)
+            with otherwise:
+                builder.store(super().lower_binop(result, expression, operation), place)
+        return builder.load(place)
+
+
+def _emit_floor(builder: Any, dividend: Any, divisor: Any) -> Any:
+    """For a negative `n`, `n // d` is `~(~n // d)`."""
+    sign = builder.ashr(dividend, dividend.type(63))
+    return builder.xor(builder.udiv(builder.xor(dividend, sign), divisor), sign)
+
+
+def _emit_modulo(builder: Any, dividend: Any, divisor: Any) -> Any:
+    return builder.sub(dividend, builder.mul(_emit_floor(builder, dividend, divisor), divisor))
+
+
+_DIVISIONS = {operator.floordiv: _emit_floor, operator.mod: _emit_modulo}
+
+
 # ---- Users' functions
 
 
@@ -151,7 +198,7 @@ class _GuardedContext(cpu.CPUContext):  # type: ignore[misc]
         return _GuardedConvention(self)
 
 
-class _GuardedLower(lowering.Lower):  # type: ignore[misc]
+class _GuardedLower(_Lower):
     def init(self) -> None:
         super().init()
         self.context.__class__ = _GuardedContext
@@ -292,7 +339,7 @@ def _scalar_signatures_remembered() -> Iterator[None]:
         context.resolve_function_type = before
 
 
-class _CoreLower(lowering.Lower):  # type: ignore[misc]
+class _CoreLower(_Lower):
     def delvar(self, name: str) -> None:
         # Numba zeroes a variable after its last use, which matters only if it holds an array.
         if self.context.data_model_manager[self.typeof(name)].contains_nrt_meminfo():

@@ -13,7 +13,7 @@ from ecs._compile import entry_point, inline_kernel, optional_entry_point
 from ecs._compile.callbacks import call_python
 from ecs._compile.calls import call_system
 from ecs._compile.components import giver_of
-from ecs._compile.integers import assume, bit, lowest_bit, places_above, without_lowest
+from ecs._compile.integers import assume, bit, lowest_bit, places_above, rarely, without_lowest
 from ecs._data.component import code_for
 from ecs._data.records import Contact, EventKind
 from ecs._data.schema import (
@@ -67,7 +67,9 @@ def _acts(state: State, selection: tuple[int, ...], slot: int) -> bool:
     """Is a member of a selection's sets selected, and due?"""
     # The sets say it all, unless somebody is newborn, dying or resting, or a component has no set.
     doubt = state.changed_count | state.rested_count | selection[0] & (POSITION | COLLIDER)
-    if doubt and (state.resting[slot] or not has_flags(state, selection, slot, NEWBORN | KILLED)):
+    if rarely(doubt != 0) and (
+        state.resting[slot] or not has_flags(state, selection, slot, NEWBORN | KILLED)
+    ):
         return False
     assume(slot < len(state.flags))
     assume(state.flags[slot] & ALIVE)
@@ -104,7 +106,7 @@ def loop_over_acts(system: Any, keys: tuple[int, ...]) -> Callable[[Any], None]:
                     system(world, handle_of(state, slot))
                     # It may have given or taken a later slot's components. That is rare, so the
                     # next turn need not wait for the answer.
-                    if members_of(state, selection, first >> 6) != members:
+                    if rarely(members_of(state, selection, first >> 6) != members):
                         ahead = places_above(slot)
                         break
             else:

@@ -1,7 +1,7 @@
 """Handles: a slot in the low bits, and the slot's generation above them."""
 
 from ecs._compile import inline_kernel
-from ecs._compile.integers import integer, shift_without_overflow
+from ecs._compile.integers import integer, rarely, shift_without_overflow
 from ecs._data.errors import DeadEntityError
 from ecs._data.limits import MAX_ENTITIES, SLOT_BITS
 from ecs._data.schema import ALIVE, State
@@ -22,7 +22,7 @@ def handle_of(state: State, slot: int) -> int:
 @inline_kernel
 def is_alive(state: State, entity: int) -> bool:
     slot = slot_of(entity)
-    if slot >= len(state.flags) or not state.flags[slot] & ALIVE:
+    if rarely(slot >= len(state.flags)) or rarely(not state.flags[slot] & ALIVE):
         return False
     return bool(state.generation[slot] == integer(entity) >> SLOT_BITS)
 

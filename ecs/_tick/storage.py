@@ -492,7 +492,7 @@ read_unchecked = by_component(_read_declared, _READERS, values=False)
 
 @inline_kernel
 def read(component: Any, state: State, slot: int) -> Any:
-    if not has(component, state, slot):
+    if rarely(not has(component, state, slot)):
         _raise_missing(component)
     return read_unchecked(component, state, slot)
 
@@ -500,7 +500,7 @@ def read(component: Any, state: State, slot: int) -> Any:
 @inline_kernel
 def _write_declared(component: Any, state: State, slot: int) -> None:
     group = set_of(component, state)
-    if group == NOBODY:
+    if rarely(group == NOBODY):
         _raise_unknown(component)
     scatter(component, state.fields, _first_field(component, state, slot))
     _enrol_declared(state, slot, group)
@@ -549,7 +549,7 @@ def place_of_fields(component: Any, state: State, slot: int) -> tuple[int, int, 
         raise TypeError(
             "there is no view of a component that the tick stores itself; use world.set"
         )
-    if not has(component, state, slot):
+    if rarely(not has(component, state, slot)):
         _raise_missing(component)
     first = _first_field(component, state, slot)
     return first, (slot >> 6) * state.set_count + set_of(component, state), bit(slot)

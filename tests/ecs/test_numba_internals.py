@@ -94,9 +94,11 @@ def test_every_name_that_is_used_still_exists():
 
 # The methods that are overridden, replaced or called by position, with their parameters.
 METHODS = {
+    "callconv.CPUCallConv._get_excinfo_argument": "self func",
+    "callconv.CPUCallConv._get_return_status": "self builder code excinfoptr",
     "callconv.CPUCallConv._return_errcode_raw": "self builder code",
     "callconv.CPUCallConv.build_excinfo_struct": "self exc exc_args loc func_name",
-    "callconv.CPUCallConv.call_function": "self builder callee resty argtys args attrs",
+    "callconv.CPUCallConv.get_return_type": "self ty",
     "callconv.CPUCallConv.return_status_propagate": "self builder status",
     "callconv.CPUCallConv.return_user_exc": "self builder exc exc_args loc func_name",
     "codegen.JITCodeLibrary._ensure_finalized": "self",
@@ -114,6 +116,7 @@ METHODS = {
     "lowering.Lower._cast_var": "self var ty",
     "lowering.Lower.delvar": "self name",
     "lowering.Lower.init": "self",
+    "lowering.Lower.lower_binop": "self resty expr op",
     "lowering.Lower.lower_getitem": "self resty expr value index signature",
     "lowering.Lower.lower_inst": "self inst",
     "lowering.Lower.lower_setitem": "self target_var index_var value_var signature",
