@@ -233,16 +233,13 @@ def _chase(world: SystemWorld, enemy: int, player: int) -> None:
         world.set(enemy, fighter.replace(swing=0))
 
 
-@ecs.on_act(Camera)
-def bring_in_wave(world: SystemWorld, player: int) -> None:
-    stop = world.get(player, Camera).stop
-    if stop == ecs.NO_ENTITY:
-        return
-    for enemy in world.query(WaveMember, without=Enemy):
-        member = world.get(enemy, WaveMember)
-        if member.stop == stop:
-            body = Collider(member.width, member.height, layer=member.layer, mask=member.mask)
-            world.set(enemy, Enemy(True), Velocity(0, 0), body)
+@ecs.on_act(WaveMember)
+def bring_in_wave(world: SystemWorld, enemy: int) -> None:
+    member = world.get(enemy, WaveMember)
+    called = world.get(world.first(Progress), Camera).stop == member.stop
+    if called and not world.has(enemy, Enemy):
+        body = Collider(member.width, member.height, layer=member.layer, mask=member.mask)
+        world.set(enemy, Enemy(True), Velocity(0, 0), body)
 
 
 @ecs.on_act(Enemy)
@@ -314,20 +311,24 @@ def play(world: SystemWorld, player: int) -> None:
 # What the player reaches on the way: sections, checkpoints, camera stops and dialogues.
 
 
-@ecs.on_act(Progress)
-def enter_section(world: SystemWorld, player: int) -> None:
-    middle = world.center(player).x
-    for entity in world.query(Section):
-        section = world.get(entity, Section)
-        if 0 <= middle - world.get(entity, Position).x < section.width:
-            progress = world.get(player, Progress)
-            if progress.section != section.number:
-                world.set(player, progress.replace(section=section.number))
-                world.signal(entity, player)
+@ecs.on_act(Section)
+def enter_section(world: SystemWorld, entity: int) -> None:
+    player, section = world.first(Progress), world.get(entity, Section)
+    progress = world.get(player, Progress)
+    inside = 0 <= world.center(player).x - world.get(entity, Position).x < section.width
+    if inside and progress.section != section.number:
+        world.set(player, progress.replace(section=section.number))
+        world.signal(entity, player)
 
 
-def _set_off(world: SystemWorld, player: int, trigger: int, column: int) -> None:
+@ecs.on_act(Armed)
+def reach_trigger(world: SystemWorld, trigger: int) -> None:
+    # A trigger is a whole column of the level, so that the player cannot walk round it.
+    player, column = world.first(Progress), world.get(trigger, Position).x
     progress, camera = world.get(player, Progress), world.get(player, Camera)
+    body = world.bounds(player)
+    if progress.phase != Phase.PLAYING or body.x + body.width <= column:
+        return
     # While a wave holds the camera, no other wave starts. Checkpoints wait too, or the player
     # could die and start again beyond the wave.
     if world.alive(camera.stop) and not world.has(trigger, Dialogue):
@@ -341,18 +342,6 @@ def _set_off(world: SystemWorld, player: int, trigger: int, column: int) -> None
         earlier = progress.checkpoint
         if not world.alive(earlier) or world.get(earlier, Position).x <= column:
             world.set(player, progress.replace(checkpoint=trigger))
-
-
-@ecs.on_act(Progress)
-def reach_trigger(world: SystemWorld, player: int) -> None:
-    if world.get(player, Progress).phase != Phase.PLAYING:
-        return
-    body = world.bounds(player)
-    for trigger in world.query(Armed):
-        # A trigger is a whole column of the level, so that the player cannot walk round it.
-        column = world.get(trigger, Position).x
-        if column < body.x + body.width:
-            _set_off(world, player, trigger, column)
 
 
 # The camera follows the player, unless a camera stop holds them both.
