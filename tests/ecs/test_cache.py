@@ -116,6 +116,32 @@ def test_an_edit_is_never_stale_and_old_entries_are_cleared(project):
     assert sizes[-1] == sizes[-2] == sizes[-3]
 
 
+COUNTER = """
+import sys, ecs
+for number in range(int(sys.argv[1])):
+    type(f"Filler{number}", (ecs.Component,), {})
+class Coin(ecs.Component):
+    worth: int
+class Gem(ecs.Component):
+    worth: int
+@ecs.on_act(Coin)
+def count(world, coin):
+    world.add_score(world.get(coin, Coin).worth + world.get(world.first(Gem), Gem).worth)
+compiled = []
+with ecs._compile.announce_compiles(compiled.append):
+    world = ecs.World(9, 9, systems=[count])
+    world.spawn(Gem(30)), world.spawn(Coin(4))
+    world.run(1)
+print(world.score, *compiled)
+"""
+
+
+def test_cached_code_finds_its_components_whatever_other_classes_a_run_has(project):
+    project.write("counter.py", COUNTER)
+    assert project.run("counter.py", "0") == ["34", "count"]
+    assert project.run("counter.py", "1") == project.run("counter.py", "300") == ["34"]
+
+
 @pytest.mark.slow
 def test_a_function_that_moves_to_another_file_or_has_none_compiles_nothing(project):
     project.run()

@@ -74,6 +74,31 @@ def test_a_world_of_a_batch_stays_small_however_it_is_played():
     assert bytes_held_by(lambda: won(72)) - bytes_held_by(lambda: won(8)) < 64 * 16_000
 
 
+class Wide(ecs.Component):
+    first: int = 0
+    second: int = 0
+    third: int = 0
+    fourth: int = 0
+    fifth: int = 0
+    sixth: int = 0
+    seventh: int = 0
+
+
+def write_one_wide(world, player, action):
+    world.set(world.query(Wide)[action], Wide(1, 2, 3, 4, 5, 6, 7))
+
+
+def test_a_batch_keeps_every_field_of_a_component_however_it_lies_across_chunks():
+    task = ecs.Task(player=Wide, actions=4, act=write_one_wide)
+    game = ecs.Game(setup=lambda world, level: [world.spawn(Wide()) for _ in range(4)], task=task)
+    batch = ecs.Batch(Level(width=9, height=9, entities=[]), 4, game=game)
+    batch.step(range(4))
+    for index in range(4):
+        world = batch.world(index)
+        sums = [sum(world.get(entity, Wide)) for entity in world.query(Wide)]
+        assert sums == [28 * (place == index) for place in range(4)]
+
+
 def test_a_component_can_be_watched_twice():
     task = dataclasses.replace(GAME.task, observe_all=[Brick, Brick])
     batch = ecs.Batch("wall", 1, game=dataclasses.replace(GAME, task=task), autopilot=True)

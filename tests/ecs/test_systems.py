@@ -296,3 +296,56 @@ def test_a_component_can_be_a_global_constant():
     )
     world.run(1)
     assert world.get(world.score, Collider) == LEDGE
+
+
+class Division(ecs.Component):
+    dividend: int
+    divisor: int
+    quotient: int = 0
+    remainder: int = 0
+    by_constants: int = 0
+
+
+@ecs.on_act(Division)
+def divide(world, entity):
+    dividend, divisor = world.get(entity, Division)[:2]
+    by_constants = (dividend // 64) ^ (dividend % 7) ^ (dividend // -3)
+    world.set(
+        entity, Division(dividend, divisor, dividend // divisor, dividend % divisor, by_constants)
+    )
+
+
+def test_a_system_divides_as_python_does():
+    sizes = [1, 2, 3, 100, 2**31, 2**32 + 1, 2**63 - 1]
+    numbers = [*sizes, *(-size for size in sizes)]
+    world, cases = (
+        ecs.World(9, 9, systems=[divide]),
+        [(n, d) for n in (0, *numbers) for d in numbers],
+    )
+    entities = [world.spawn(Division(*case)) for case in cases]
+    world.run(1)
+    assert [world.get(entity, Division)[2:] for entity in entities] == [
+        (n // d, n % d, (n // 64) ^ (n % 7) ^ (n // -3)) for n, d in cases
+    ]
+
+
+def test_a_system_runs_for_an_entity_that_comes_after_thousands_of_others():
+    world = ecs.World(9, 9, systems=[divide])
+    for _ in range(5000):
+        world.spawn()
+    last = world.spawn(Division(7, 2))
+    world.run(1)
+    assert world.get(last, Division).quotient == 3
+
+
+def test_a_class_that_is_younger_than_a_world_is_simply_absent_from_it():
+    world = ecs.World(9, 9, systems=[divide])
+    body = world.spawn(Position(0, 0), Velocity(100, 0), Collider(1, 1))
+    world.spawn(Position(1, 0), Collider(1, 1))
+    world.run(1, keep_events=True)
+
+    class Latecomer(ecs.Component):
+        pass
+
+    assert (world.has(body, Latecomer), len(world.query(Latecomer))) == (False, 0)
+    assert (len(world.events()), len(world.event_arrays(component=Latecomer).tick)) == (1, 0)

@@ -74,6 +74,57 @@ def test_a_change_is_one_entitys_own_and_goes_with_its_shape():
     assert world.tile(world.spawn(world.get(twin, Collider)), 1, 1) == 0
 
 
+class Faller(ecs.Component):
+    pass
+
+
+def build_under(world, faller, action):
+    if action:
+        world.set_tile(world.first(Collider), 3, 3, 1)
+
+
+BUILDING = ecs.Game(
+    components=lambda entity: [Faller()] if entity.kind == "faller" else [],
+    task=ecs.Task(player=Faller, actions=2, act=build_under, ticks=30),
+)
+MOSTLY_EMPTY = Level(
+    width=64,
+    height=64,
+    entities=[
+        Entity("tiles", 0, 0, grid_of("#...", "....", "....", "....")),
+        Entity("faller", 50, 0, Box(8, 8), {"velocity": (0, 300)}),
+    ],
+)
+
+
+def height_of_faller(world):
+    return world.get(world.first(Faller), Position).y
+
+
+@pytest.mark.parametrize("movers", [0, 100], ids=["scanning", "grids"])
+@pytest.mark.parametrize("route", ["as it is", "through bytes", "indexed again"])
+def test_a_cell_that_is_filled_far_from_all_the_others_blocks(route, movers):
+    world = ecs.load(MOSTLY_EMPTY, game=BUILDING)
+    for number in range(movers):
+        world.spawn(Position(20 * number, -100), Velocity(1, 0), Collider(8, 8))
+    world.run(2)
+    world.set_tile(world.first(Collider), 3, 3, 1)
+    if route == "through bytes":
+        world.restore(ecs.Snapshot.from_bytes(world.snapshot().to_bytes()))
+    elif route == "indexed again":
+        world._store.index_statics(now=True)
+    world.run(30)
+    assert (height_of_faller(world), len(world.at_point(50, 50))) == (40, 1)
+
+
+def test_so_it_does_in_a_batch_for_that_world_alone_and_in_one_that_is_loaded():
+    batch, world = ecs.Batch(MOSTLY_EMPTY, 4, game=BUILDING), ecs.load(MOSTLY_EMPTY, game=BUILDING)
+    world.set_tile(world.first(Collider), 3, 3, 1)
+    batch.load(world, [3])
+    batch.step([0, 1, 0, 0])
+    assert [height_of_faller(batch.world(index)) for index in range(4)] == [90, 40, 90, 40]
+
+
 def test_a_save_holds_only_the_changed_cells():
     cells = np.random.default_rng(0).integers(2, size=(1024, 1024))
     level = Level(
