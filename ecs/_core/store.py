@@ -23,6 +23,7 @@ from ecs._data.schema import (
     EVENTS,
     LOOSE,
     LOOSENED,
+    MAX_SCANNERS,
     MOVERS,
     NOBODY,
     NODES,
@@ -48,7 +49,7 @@ Listener = Callable[[Any, str, tuple[Any, ...]], AbstractContextManager[None]]
 
 # With more movers than this, grids are quicker than scanning: among boxes alone, and among shapes,
 # which a list of neighbours tests less often.
-_SCANNER_LIMITS = 12, 48
+_SCANNER_LIMITS = 24, MAX_SCANNERS
 # Statics that are written all the time must not keep a world busy with building trees.
 _RUNNING_FOR_EACH_INDEXING = 20
 
@@ -167,8 +168,8 @@ class LaidOut:
         """Say where every component lies that the process knows of, if only that it is nowhere."""
         count, own = BUILT_IN_SETS + len(codes), self.data.codes
         if len(self.state.component_sets) < count:
-            sets, fields = np.full(count, NOBODY, np.int64), np.zeros(count, np.int64)
-            sets[:BUILT_IN_SETS] = range(BUILT_IN_SETS)
+            sets, fields = np.full(count, NOBODY, np.int64), np.full(count, -1, np.int64)
+            sets[:BUILT_IN_SETS], fields[:BUILT_IN_SETS] = range(BUILT_IN_SETS), 0
             sets[own] = range(BUILT_IN_SETS, BUILT_IN_SETS + len(own))
             fields[own] = self.state.room.field_starts()[:-1]
             self.state.share({"first_fields": fields, "component_sets": sets})
@@ -431,9 +432,8 @@ class Store:
         for name in ("position", "size"):
             indexed &= (state.array(name) == original.array(name)).all(axis=1)
         # The tree knows only those cells of a grid that were filled in the original.
-        indexed &= state.array("shape") == (
-            0 if state.features & RETILED else original.array("shape")
-        )
+        known_shapes = 0 if state.features & RETILED else original.array("shape")
+        indexed &= state.array("shape") == known_shapes
         replace_members(state, LOOSE, np.flatnonzero((flags & COLLIDER != 0) > indexed))
         state.notices |= REGROUPED
         base, first = onto.data.base.chunks, State.SAVED_SCALARS.start // CHUNK_BYTES

@@ -22,7 +22,6 @@ from ecs._data.schema import (
     COLLIDER,
     KILLED,
     NEWBORN,
-    NOBODY,
     POSITION,
     State,
 )
@@ -31,7 +30,7 @@ from ecs._tick.entities import handle_of, is_alive, slot_of
 from ecs._tick.events import AT_X, AT_Y, ENTITY, KIND, NORMAL_X, NORMAL_Y, OTHER
 from ecs._tick.members import END, may_have_members, next_member
 from ecs._tick.selections import has_flags, is_selected, members_of, next_word_of
-from ecs._tick.storage import erase, read_unchecked, set_for, set_of, write
+from ecs._tick.storage import erase, is_known, read_unchecked, set_for, set_of, write
 
 # A system's trigger is an `EventKind`, or one of these. Pickled systems hold the numbers.
 ON_ACT, ON_TICK, ON_TIMER = -1, -2, -3
@@ -91,8 +90,8 @@ def loop_over_acts(system: Any, keys: tuple[int, ...]) -> Callable[[Any], None]:
 
     def run(world: Any) -> None:
         state, selection, word, ahead = world._state, selected(), 0, -1
-        # Asked once here, this spares each of the system's writes from asking.
-        if set_for(state, selection[1]) == NOBODY:
+        # Asked once here, this spares each of the system's reads and writes from asking.
+        if not is_known(state, selection[1]):
             return
         while word != END:
             # Written as the system's own checks are, so that LLVM can tell what they will find.

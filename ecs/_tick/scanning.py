@@ -57,8 +57,8 @@ from ecs._tick.storage import forget_stale
 _FIRST, _MEMBERS = range(2)
 # Of `spans`: a run of slots that has movers in every word.
 FIRST, END_OF_SPAN = range(2)
-# A row of `neighbours` has slots, and last their number. These numbers mean that
-# there is no list: none has been made, or the latest did not fit.
+# A row of `neighbours` has slots, and last their number. These numbers mean that there is no list:
+# none has been made, or the latest did not fit.
 _LENGTH = MAX_NEIGHBOURS
 _UNKNOWN, _TOO_MANY = -1, -2
 

@@ -456,6 +456,15 @@ def set_for(state: State, code: int) -> int:
 
 
 @inline_kernel
+def is_known(state: State, code: int) -> bool:
+    """Has this world a place for the component that a code names?
+
+    Either test would do, but after both LLVM need not load either number again.
+    """
+    return bool(set_for(state, code) != NOBODY and state.first_fields[code] >= 0)
+
+
+@inline_kernel
 def _first_field(component: Any, state: State, slot: Any) -> int:
     first: int = state.first_fields[_code_of(component)] + slot * _width_of(component)
     return first
