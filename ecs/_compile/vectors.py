@@ -4,6 +4,7 @@ The box that is looked for is packed, as `_tick/boxes.py` describes.
 """
 
 import functools
+import itertools
 from typing import Any
 
 from llvmlite import ir
@@ -137,7 +138,6 @@ def overlapping_children(tree: Any, node: int, low: int, high: int) -> int:
 # ---- Blocks of a grid's entries, whose corners are whole words
 
 _WORDS, _SLOTS = ir.VectorType(_WORD, GROUP), ir.VectorType(_HALF, GROUP)
-_TRUTHS = ir.VectorType(ir.IntType(1), GROUP)
 _SIGNS = (1 << 31) - (1 << 63)
 
 
@@ -195,16 +195,30 @@ def entries_in_row(lows: Any, first: int, scale: int, row: int) -> int:
     return sum(1 << n for n in range(GROUP) if (lows[first + n] >> 32) * scale >> 32 == row)
 
 
+def _compressed(builder: Any, block: Any, bits: Any) -> Any:
+    """Bring the lanes that have a bit to the front, in an order that is looked up.
+
+    LLVM has an instruction for this, but without AVX-512 it takes the lanes one by one.
+    """
+    orders = builder.module.globals.get("centitick.orders")
+    if orders is None:
+        lanes = (sorted(range(GROUP), key=lambda n: ~each >> n & 1) for each in range(1 << GROUP))
+        table = cgutils.make_bytearray(bytes(itertools.chain.from_iterable(lanes)))
+        orders = cgutils.global_constant(builder, "centitick.orders", table)
+    rows = builder.bitcast(orders, ir.VectorType(ir.IntType(8), GROUP).as_pointer())
+    order, items = (
+        builder.zext(builder.load(builder.gep(rows, [bits]), align=1), _SLOTS),
+        _SLOTS(None),
+    )
+    for lane in map(_HALF, range(GROUP)):
+        item = builder.extract_element(block, builder.extract_element(order, lane))
+        items = builder.insert_element(items, item, lane)
+    return items
+
+
 def _emit_append(context: Any, builder: Any, call: Any, values: Any) -> Any:
     target, count, slots, first, bits, *partner = _arguments(builder, call, values)
-    kind = ir.FunctionType(_SLOTS, [_SLOTS, _TRUTHS, _SLOTS])
-    compress = cgutils.get_or_insert_function(
-        builder.module, kind, f"llvm.experimental.vector.compress.v{GROUP}i32"
-    )
-    chosen = builder.bitcast(builder.trunc(bits, ir.IntType(GROUP)), _TRUTHS)
-    block = _load_block(builder, slots, first)
-    # It keeps the block in the other lanes, since some processors wait for a blank one's old value.
-    items = builder.call(compress, [block, chosen, block])
+    items = _compressed(builder, _load_block(builder, slots, first), bits)
     if partner:
         upper = builder.shl(builder.zext(items, _WORDS), _WORDS([32] * GROUP))
         items = builder.or_(upper, _copies(builder, *partner))
