@@ -220,8 +220,9 @@ def _emit_append(context: Any, builder: Any, call: Any, values: Any) -> Any:
     target, count, slots, first, bits, *partner = _arguments(builder, call, values)
     items = _compressed(builder, _load_block(builder, slots, first), bits)
     if partner:
-        upper = builder.shl(builder.zext(items, _WORDS), _WORDS([32] * GROUP))
-        items = builder.or_(upper, _copies(builder, *partner))
+        partners = _copies(builder, builder.trunc(*partner, _HALF))
+        in_turn = _LANES([n // 2 + n % 2 * GROUP for n in range(2 * GROUP)])
+        items = builder.bitcast(builder.shuffle_vector(partners, items, in_turn), _WORDS)
     builder.store(items, _block_at(builder, target, count), align=4)
     return builder.add(count, builder.ctpop(bits))
 
