@@ -18,6 +18,7 @@ from numpy.typing import NDArray
 
 from ecs import Component, Position, World, slot_of
 from ecs._core.store import origin_of
+from ecs._tick.storage import FLAGS
 from ecs.esper._views import VIEW_CLASSES, Binding, Link, Remains, View, binding_of
 
 _Handles = NDArray[np.int64]
@@ -124,9 +125,12 @@ class Mirror:
             self._hide(link, key)
 
     def _learn_classes(self) -> None:
-        # A world does not list its classes, and a system may add any of them to any entity.
+        # A system may add any class that the world has room for. Asking it about all the others too
+        # would make a frame slower for each game that the program has imported.
+        keys = {each._key for each in (*FLAGS, *self.world._store.components)}
         for component in Component.__subclasses__():
-            if component in self._holders or component in self._same_named:
+            settled = component in self._holders or component in self._same_named
+            if settled or component._key not in keys:
                 continue
             if holder := self.world.first(component):
                 # The world finds a holder for any class with the same name and fields as one that
