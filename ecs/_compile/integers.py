@@ -107,6 +107,18 @@ def places_above(place: int) -> int:
     return -2 << (place & 63) if ~place & 63 else 0
 
 
+@instructions(lambda builder, bits, place: builder.lshr(bits, builder.and_(place, _WORD(63))))
+def bits_from(bits: int, place: int) -> int:
+    """Shift a signed word down, with zeros coming in. The place wraps round at 64."""
+    return (bits & (1 << 64) - 1) >> (place & 63) if place & 63 else bits
+
+
+@instructions(lambda builder, bits, place: builder.shl(bits, builder.and_(place, _WORD(63))))
+def bits_at(bits: int, place: int) -> int:
+    """Shift a signed word up, and lose what passes its end. The place wraps round at 64."""
+    return ((bits << (place & 63)) + (1 << 63) & (1 << 64) - 1) - (1 << 63)
+
+
 @instructions(lambda builder, value, places: builder.shl(value, places, flags=["nsw"]))
 def shift_without_overflow(value: int, places: int) -> int:
     """Return `value << places`. LLVM then knows that shifting back gives the value."""

@@ -35,7 +35,7 @@ class _CounterModel(models.StructModel):  # type: ignore[misc]
         super().__init__(manager, kind, members)
 
 
-def _hide(builder: Any, value: Any) -> Any:
+def hide(builder: Any, value: Any) -> Any:
     """Pass a value through an empty piece of assembly, which LLVM cannot see into."""
     hidden = builder.asm(ir.FunctionType(_WORD, [_WORD]), "", "=r,0", [value], side_effect=False)
     for attribute in ("readnone", "nounwind"):
@@ -53,7 +53,7 @@ def _count_on(context: Any, builder: Any, call: Any, values: Any, result: Any) -
     result.yield_(value)
     with builder.if_then(valid):
         following = builder.add(value, step, flags=["nsw"])
-        builder.store(_hide(builder, following) if call.args[0].hidden else following, place)
+        builder.store(hide(builder, following) if call.args[0].hidden else following, place)
 
 
 def _define_counter(hidden: bool) -> Any:

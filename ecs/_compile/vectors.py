@@ -12,6 +12,7 @@ from numba import types
 
 from ecs._compile.callables import compiled_as
 from ecs._compile.columns import ColumnType, first_item
+from ecs._compile.loops import hide
 from ecs._compile.memory import load_half
 from ecs._compile.numba_internals import cgutils
 from ecs._data.schema import BIAS, FANOUT, GROUP
@@ -23,13 +24,10 @@ _LANES = ir.VectorType(_HALF, FANOUT)
 assert FANOUT == 2 * GROUP
 
 
-def _repeated(builder: Any, value: Any) -> Any:
-    """Fill a vector with copies of a number of 32 or 64 bits."""
-    count = _LANES.count * _HALF.width // value.type.width
-    first = builder.insert_element(ir.VectorType(value.type, count)(None), value, _HALF(0))
-    return builder.bitcast(
-        builder.shuffle_vector(first, first, ir.VectorType(_HALF, count)(None)), _LANES
-    )
+def _repeated(builder: Any, corner: Any, axes: tuple[int, ...] = (0, 1)) -> Any:
+    """Fill a vector with these axes of a corner, again and again."""
+    pair = builder.bitcast(corner, ir.VectorType(_HALF, 2))
+    return builder.shuffle_vector(pair, pair, _LANES([*axes] * (FANOUT // len(axes))))
 
 
 def _arguments(builder: Any, call: Any, values: Any) -> list[Any]:
@@ -48,29 +46,37 @@ def _load(builder: Any, column: Any, item: Any) -> Any:
     return builder.load(_place(builder, column, item), align=4)
 
 
-def _in_order(builder: Any, *pairs: tuple[Any, Any]) -> Any:
-    """Return a bit for each lane in which no pair's first is above its second. None is negative.
+def _disorder(builder: Any, *pairs: tuple[Any, Any]) -> Any:
+    """Return a vector that is negative where some pair's first is above its second.
 
-    Differences' signs, taken half a vector at a time, need far fewer instructions than comparisons.
+    No item is negative. Differences' signs need far fewer instructions than comparisons.
     """
-    signs = functools.reduce(builder.or_, (builder.sub(high, low) for low, high in pairs))
-    bits = _WORD((1 << FANOUT) - 1)
-    for first in (0, GROUP):
-        half = builder.shuffle_vector(signs, signs, _SLOTS([*range(first, first + GROUP)]))
-        negative = _bits_of(builder, builder.icmp_signed("<", half, _SLOTS(None)))
-        bits = builder.xor(bits, builder.shl(negative, _WORD(first)))
+    return functools.reduce(builder.or_, (builder.sub(high, low) for low, high in pairs))
+
+
+def _signs_of(builder: Any, items: Any) -> Any:
+    """Return a bit for each item of a vector that is negative."""
+    bits, count = _WORD(0), items.type.count // 2
+    for first in (0, count):
+        picks = ir.VectorType(_HALF, count)([*range(first, first + count)])
+        half = builder.shuffle_vector(items, items, picks)
+        signs = builder.bitcast(builder.icmp_signed("<", half, half.type(None)), ir.IntType(count))
+        # Hidden, or LLVM would join the halves by a slow chain of shuffles.
+        signs = hide(builder, builder.zext(signs, _WORD))
+        bits = builder.or_(bits, builder.shl(signs, _WORD(first)))
     return bits
 
 
 def _emit_group(context: Any, builder: Any, call: Any, values: Any) -> Any:
     lows, highs, first, low, high = _arguments(builder, call, values)
     item = builder.shl(first, _WORD(1))
-    bits = _in_order(
+    lanes = _disorder(
         builder,
         (_load(builder, lows, item), _repeated(builder, high)),
         (_repeated(builder, low), _load(builder, highs, item)),
     )
-    return builder.and_(bits, builder.lshr(bits, _WORD(1)))
+    rows = builder.bitcast(lanes, _WORDS)
+    return _signs_of(builder, builder.or_(rows, builder.shl(rows, _WORDS([32] * GROUP))))
 
 
 def _unpacked(corner: int) -> tuple[int, int]:
@@ -78,25 +84,23 @@ def _unpacked(corner: int) -> tuple[int, int]:
 
 
 @compiled_as(lambda *arguments: (types.int64, _emit_group))
-def overlapping_rows(lows: Any, highs: Any, first: int, low: int, high: int) -> int:
-    """Return a number whose bit 2n says whether row `first + n` of a group overlaps the box.
+def rows_apart(lows: Any, highs: Any, first: int, low: int, high: int) -> int:
+    """Return a bit for each row of a group that does not overlap the box.
 
-    The odd bits mean nothing, nor do those for rows past the columns' end.
+    Those for rows past the columns' end mean nothing.
     """
     ranges = list(enumerate(zip(_unpacked(low), _unpacked(high), strict=True)))
     return sum(
-        1 << 2 * (row - first)
+        1 << row - first
         for row in range(first, min(first + GROUP, len(lows)))
-        if all(
-            lows[row, axis] <= last and highs[row, axis] >= start for axis, (start, last) in ranges
-        )
+        if any(lows[row, axis] > last or highs[row, axis] < start for axis, (start, last) in ranges)
     )
 
 
 def _emit_fit(context: Any, builder: Any, call: Any, values: Any) -> Any:
     lows, highs, positions, sizes, first = _arguments(builder, call, values)
-    item, one = builder.shl(first, _WORD(1)), _repeated(builder, _HALF(1))
-    low = builder.add(_load(builder, positions, item), _repeated(builder, _HALF(BIAS)))
+    item, one = builder.shl(first, _WORD(1)), _LANES([1] * FANOUT)
+    low = builder.add(_load(builder, positions, item), _LANES([BIAS] * FANOUT))
     high = builder.sub(builder.add(low, _load(builder, sizes, item)), one)
     builder.store(low, _place(builder, lows, item), align=4)
     builder.store(high, _place(builder, highs, item), align=4)
@@ -116,9 +120,9 @@ def _emit_node(context: Any, builder: Any, call: Any, values: Any) -> Any:
     tree, node, low, high = _arguments(builder, call, values)
     first = builder.mul(node, _WORD(call.args[0].width))
     sides = [_load(builder, tree, builder.add(first, _WORD(side * FANOUT))) for side in range(4)]
-    halves = [builder.lshr(corner, _WORD(shift)) for corner in (high, low) for shift in (0, 32)]
-    limits = [_repeated(builder, builder.trunc(half, _HALF)) for half in halves]
-    return _in_order(builder, *zip(sides[:2] + limits[2:], limits[:2] + sides[2:], strict=True))
+    limits = [_repeated(builder, corner, (axis,)) for corner in (high, low) for axis in range(2)]
+    lanes = _disorder(builder, *zip(sides[:2] + limits[2:], limits[:2] + sides[2:], strict=True))
+    return builder.xor(_signs_of(builder, lanes), _WORD((1 << FANOUT) - 1))
 
 
 @compiled_as(lambda *arguments: (types.int64, _emit_node))
@@ -255,6 +259,30 @@ def _emit_differences(context: Any, builder: Any, call: Any, values: Any) -> Any
 def differing_items(column: Any, first: int, address: int) -> int:
     """Return a bit for each of a block of 32-bit items that differs from those at an address."""
     return sum(1 << n for n in range(GROUP) if column[first + n] != load_half(address + 4 * n))
+
+
+def _emit_countdown(context: Any, builder: Any, call: Any, values: Any) -> Any:
+    counts, first, restarts = _arguments(builder, call, values)
+    block, one = _load_block(builder, counts, first), _SLOTS([1] * GROUP)
+    running = builder.icmp_signed(">", block, one)
+    anew = _SLOTS(None) if call.args[2] == types.none else _load_block(builder, restarts, first)
+    items = builder.select(running, builder.sub(block, one), anew)
+    builder.store(items, _block_at(builder, counts, first), align=4)
+    return _bits_of(builder, running)
+
+
+@compiled_as(lambda *arguments: (types.int64, _emit_countdown))
+def count_block_down(counts: Any, first: int, restarts: Any) -> int:
+    """Take one from each of a block; return a bit for each that has not run out.
+
+    The others become their item of `restarts`, or if that is None zero.
+    """
+    bits = 0
+    for row in range(first, min(first + GROUP, len(counts))):
+        bits |= (counts[row] > 1) << row - first
+        anew = 0 if restarts is None else restarts[row]
+        counts[row] = counts[row] - 1 if counts[row] > 1 else anew
+    return bits
 
 
 def _emit_sort(context: Any, builder: Any, call: Any, values: Any) -> Any:

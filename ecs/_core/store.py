@@ -24,7 +24,6 @@ from ecs._data.schema import (
     LOOSE,
     LOOSENED,
     MAX_SCANNERS,
-    MOVERS,
     NOBODY,
     NODES,
     REGROUPED,
@@ -39,7 +38,7 @@ from ecs._data.table import CHUNK, CHUNK_BYTES, Claims
 from ecs._tick.builtins import Soft, Timer
 from ecs._tick.members import membership, replace_members
 from ecs._tick.static_tree import NO_TREE, build_tree
-from ecs._tick.storage import FLAGS, claim_motion, code_of, place_of_resource
+from ecs._tick.storage import FLAGS, claim_untracked, code_of, place_of_resource
 
 Result = TypeVar("Result")
 
@@ -393,7 +392,7 @@ class Store:
         state.array("claimed")[1:] = 0
         laid_out.set_claims((scalars // CHUNK_BYTES).astype(np.int32))
         state.use_barrier(Claims(state))
-        claim_motion(state.with_arrays(), np.flatnonzero(membership(state, MOVERS)))
+        claim_untracked(state)
         chunks = laid_out.chunks[: (State.SAVED_SCALARS.start + len(state.saved)) // CHUNK_BYTES]
         laid_out.point_to(
             laid_out.data._replace(base=Base(chunks.copy(), laid_out.claims().copy()))
@@ -442,7 +441,7 @@ class Store:
         Claims(state).add(
             first + np.flatnonzero(laid_out.chunks[first : len(base)] != base[first:])
         )
-        claim_motion(state.with_arrays(), np.flatnonzero(membership(state, MOVERS)))
+        claim_untracked(state)
         claims = laid_out.claims().copy()
         return onto._replace(claims=claims, buffer=laid_out.chunks.take(claims))
 

@@ -226,7 +226,8 @@ class SystemWorld:
     @inline_kernel
     def get(self, entity: int, component: type[AnyComponent]) -> AnyComponent:
         """Return a copy of a component. Raises `DeadEntityError` or `MissingComponentError`."""
-        found: AnyComponent = storage.read(component, self._state, living_slot(self._state, entity))
+        slot = storage.slot_with(component, self._state, entity)
+        found: AnyComponent = storage.read_unchecked(component, self._state, slot)
         return found
 
     @inline_kernel
@@ -256,15 +257,15 @@ class SystemWorld:
     @inline_kernel
     def bounds(self, entity: int) -> Bounds:
         """Return the box that the entity covers. Without a collider it has no size."""
-        state, slot = self._state, living_slot(self._state, entity)
-        x, y = storage.read(Position, state, slot)
+        state, slot = self._state, storage.slot_with(Position, self._state, entity)
+        x, y = storage.read_unchecked(Position, state, slot)
         return Bounds(x, y, state.size[slot, X], state.size[slot, Y])
 
     @inline_kernel
     def center(self, entity: int) -> Point:
         """Return the middle of the entity's box, rounded toward its upper left."""
         box = self.bounds(entity)
-        return Point(box.x + box.width // 2, box.y + box.height // 2)
+        return Point(box.x + (box.width >> 1), box.y + (box.height >> 1))
 
     @kernel
     def remainder(self, entity: int) -> Point:

@@ -248,6 +248,9 @@ class State(Table):
     tracked_position = position.viewed_as(np.int64, tracked=True)
     tracked_velocity = velocity.viewed_as(np.int64, tracked=True)
     tracked_remainder = remainder.viewed_as(np.int16, tracked=True)
+    # The tick counts these down without the barrier, so their rows too are claimed beforehand.
+    untracked_wait = wait.viewed_as(np.int32)
+    untracked_lifetime = lifetime.viewed_as(np.int32)
     position_lanes = position.viewed_as(np.int32)
     velocity_lanes = velocity.viewed_as(np.int32)
     remainder_lanes = remainder.viewed_as(np.int8)
@@ -323,22 +326,23 @@ class State(Table):
     # For each body, a contact of its list near which the latest search ended, or any other number.
     recent_contact = Column(np.int32, _slots)
 
-    # Who is not due in this tick, as a truth for each slot and as a list.
-    resting = Column(np.uint8, _slots)
-    rested = Column(np.int32, _slots)
-    rested_count = Scalar()
+    # Who does not act in this tick, as a bit for each slot; and the words that have any.
+    idle = Column(np.int64, _words)
+    idle_words = Column(np.int32, lambda room: _words(room) + 1)
+    idle_count = Scalar()
 
     # The movers and the loose colliders. See scanning.py.
     listed = Scalar()  # Zero, as in fresh scratch, has them listed anew.
     scanning = Scalar()
+    looked_ahead = Scalar()
     scanner_count = Scalar()
-    group_count = Scalar()
+    run_count = Scalar()
     span_count = Scalar()
-    scanners = Column(np.int32, lambda room: MAX_SCANNERS)
-    groups = Column(np.int32, lambda room: MAX_GROUPS, width=2)
+    scanners = Column(np.int64, lambda room: MAX_SCANNERS, width=2)
+    runs = Column(np.int64, lambda room: MAX_GROUPS, width=3)
     spans = Column(np.int32, _words, width=2)
     scanner_limit = Scalar(fixed=True)  # With more movers than this, there are grids.
-    horizon = Scalar()  # The ticks after this one that a new fat box should last.
+    horizon = Scalar()  # The tick after which a batch's world will lose its fat boxes.
     # The positions at which a mover has nothing within a pixel of it.
     free_low = Column(np.int32, _slots, width=2)
     free_high = Column(np.int32, _slots, width=2)

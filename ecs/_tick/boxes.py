@@ -5,8 +5,16 @@ high corner is the last pixel inside the box. A half that goes negative then sho
 """
 
 from ecs._compile import inline_kernel
-from ecs._compile.integers import greatest, least
-from ecs._compile.pairs import both, pair_at, pair_difference, pair_greatest, pair_least, pair_sum
+from ecs._compile.pairs import (
+    axes_above,
+    both,
+    pair_at,
+    pair_difference,
+    pair_greatest,
+    pair_least,
+    pair_of,
+    pair_sum,
+)
 from ecs._data.schema import BIAS, State, X, Y
 
 BOTH_AXES = 1 + (1 << 32)
@@ -32,28 +40,27 @@ def centre_of(state: State, slot: int, axis: int) -> int:
 
 @inline_kernel
 def low_corner(state: State, slot: int) -> int:
-    return corner(state.position[slot, X], state.position[slot, Y])
+    return pair_sum(pair_at(state.position, slot), both(BIAS))
 
 
 @inline_kernel
 def high_corner(state: State, slot: int) -> int:
-    high: int = low_corner(state, slot) + state.sizes[slot]
-    return high - BOTH_AXES
-
-
-@inline_kernel
-def path_of(state: State, slot: int, x: int, y: int) -> tuple[int, int]:
-    """Return the box that holds a body all the way as it moves by so many pixels."""
-    low = low_corner(state, slot) + least(x, 0) + (least(y, 0) << 32)
-    return low, high_corner(state, slot) + greatest(x, 0) + (greatest(y, 0) << 32)
+    return pair_sum(
+        pair_sum(pair_at(state.position, slot), pair_at(state.size, slot)), both(BIAS - 1)
+    )
 
 
 @inline_kernel
 def sweep_of(state: State, slot: int, pixels: int) -> tuple[int, int]:
-    """Like `path_of`, for a pair of pixels."""
-    start = pair_sum(pair_at(state.position, slot), both(BIAS))
-    last = pair_sum(start, pair_sum(pair_at(state.size, slot), both(-1)))
-    return pair_sum(start, pair_least(pixels, 0)), pair_sum(last, pair_greatest(pixels, 0))
+    """Return the box that holds a body all the way as it moves by a pair of pixels."""
+    low, high = low_corner(state, slot), high_corner(state, slot)
+    return pair_sum(low, pair_least(pixels, 0)), pair_sum(high, pair_greatest(pixels, 0))
+
+
+@inline_kernel
+def widened(low: int, high: int) -> tuple[int, int]:
+    """Return a box with one more pixel on each side."""
+    return pair_sum(low, both(-1)), pair_sum(high, both(1))
 
 
 @inline_kernel
@@ -64,12 +71,12 @@ def none_negative(pair: int) -> bool:
 @inline_kernel
 def exceeds(pair: int, limit: int) -> bool:
     """Is either half further than this from zero?"""
-    return not none_negative(pair_sum(both(limit), pair) | pair_difference(both(limit), pair))
+    return axes_above(pair_greatest(pair, pair_difference(0, pair)), both(limit)) != 0
 
 
 @inline_kernel
 def rest_of_walk(state: State, slot: int) -> tuple[int, int]:
-    return path_of(state, slot, state.rest[X], state.rest[Y])
+    return sweep_of(state, slot, pair_of(state.rest[X], state.rest[Y]))
 
 
 @inline_kernel
@@ -79,9 +86,14 @@ def overlap(low: int, high: int, other_low: int, other_high: int) -> bool:
 
 @inline_kernel
 def bounds_overlap(state: State, slot: int, low: int, high: int) -> bool:
-    return overlap(low, high, low_corner(state, slot), high_corner(state, slot))
+    return not axes_above(low, high_corner(state, slot)) | axes_above(low_corner(state, slot), high)
 
 
 @inline_kernel
 def contains(low: int, high: int, inner_low: int, inner_high: int) -> bool:
     return none_negative((inner_low - low) | (high - inner_high))
+
+
+@inline_kernel
+def is_within(low: int, high: int, outer_low: int, outer_high: int) -> bool:
+    return not axes_above(outer_low, low) | axes_above(high, outer_high)

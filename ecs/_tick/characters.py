@@ -4,11 +4,12 @@ from typing import NamedTuple
 
 from ecs._compile import entry_point, inline_kernel, kernel, optional_entry_point
 from ecs._compile.integers import greatest, least, select
+from ecs._compile.pairs import pair_of
 from ecs._data.limits import INT64_MAX, NO_ENTITY
 from ecs._data.records import Trial
 from ecs._data.schema import ONE_WAY, SHAPED, State, X, Y
 from ecs._tick.arithmetic import sort_slots
-from ecs._tick.boxes import BOTH_AXES, high_corner, low_corner, path_of
+from ecs._tick.boxes import BOTH_AXES, high_corner, low_corner, sweep_of
 from ecs._tick.builtins import Nudge, Response
 from ecs._tick.entities import handle_of
 from ecs._tick.neighbours import neighbours_in
@@ -71,7 +72,7 @@ def try_move(state: State, slot: int, x: int, y: int) -> Trial:
                 greatest(least(rest_x, _STRETCH), -_STRETCH),
                 greatest(least(rest_y, _STRETCH), -_STRETCH),
             )
-            low, high = path_of(state, slot, ahead_x, ahead_y)
+            low, high = sweep_of(state, slot, pair_of(ahead_x, ahead_y))
             nearby = _solids_near(state, slot, low, high)
         axis = select((rest_y == 0) | ((rest_x != 0) & (x_lag <= 0)), X, Y)
         x_lag += select(axis == X, 2 * abs(y), -2 * abs(x))

@@ -63,12 +63,8 @@ def set_schedule(state: State, systems: Sequence[Scheduled]) -> None:
 
 @inline_kernel
 def _acts(state: State, selection: tuple[int, ...], slot: int) -> bool:
-    """Is a member of a selection's sets selected, and due?"""
-    # The sets say it all, unless somebody is newborn, dying or resting, or a component has no set.
-    doubt = state.changed_count | state.rested_count | selection[0] & (POSITION | COLLIDER)
-    if rarely(doubt != 0) and (
-        state.resting[slot] or not has_flags(state, selection, slot, NEWBORN | KILLED)
-    ):
+    """Is a member of a selection's sets selected? Two components have no set."""
+    if selection[0] & (POSITION | COLLIDER) and not has_flags(state, selection, slot, 0):
         return False
     assume(slot < len(state.flags))
     assume(state.flags[slot] & ALIVE)
@@ -97,7 +93,7 @@ def loop_over_acts(system: Any, keys: tuple[int, ...]) -> Callable[[Any], None]:
             # Written as the system's own checks are, so that LLVM can tell what they will find.
             first = slot_of(word << 6)
             members = members_of(state, selection, first >> 6)
-            bits = members & ahead
+            bits = members & ahead & ~state.idle[word]
             while bits:
                 slot, bits = first | lowest_bit(bits), without_lowest(bits)
                 if _acts(state, selection, slot):

@@ -20,11 +20,16 @@ def handle_of(state: State, slot: int) -> int:
 
 
 @inline_kernel
-def is_alive(state: State, entity: int) -> bool:
-    slot = slot_of(entity)
-    if rarely(slot >= len(state.flags)) or rarely(not state.flags[slot] & ALIVE):
+def is_current(state: State, entity: int) -> bool:
+    """Is a handle the latest of its slot, which may have been freed since?"""
+    if rarely(slot_of(entity) >= len(state.flags)):
         return False
-    return bool(state.generation[slot] == integer(entity) >> SLOT_BITS)
+    return bool(state.generation[slot_of(entity)] == integer(entity) >> SLOT_BITS)
+
+
+@inline_kernel
+def is_alive(state: State, entity: int) -> bool:
+    return is_current(state, entity) and state.flags[slot_of(entity)] & ALIVE != 0
 
 
 @inline_kernel

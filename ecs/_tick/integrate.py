@@ -2,6 +2,7 @@
 
 from ecs._compile import inline_kernel, kernel, outlined_kernel
 from ecs._compile.integers import (
+    bits_from,
     lowest_bit,
     narrow_greatest,
     narrow_least,
@@ -13,6 +14,8 @@ from ecs._compile.integers import (
 )
 from ecs._compile.loops import wide_range
 from ecs._compile.pairs import (
+    QUAD,
+    Pairs,
     both,
     pair_at,
     pair_difference,
@@ -21,12 +24,18 @@ from ecs._compile.pairs import (
     pair_product,
     pair_quotient,
     pair_sum,
+    quad_at,
+    row_of,
+    select_rows,
     store_pair,
+    store_quad,
+    unequal_rows,
 )
 from ecs._data.limits import CENTIPIXELS, MAX_COORDINATE
 from ecs._data.schema import ACCELERATION, BIAS, PERIODIC, SOFT, VELOCITY, State, X, Y
-from ecs._tick.members import END, next_word, word_of
-from ecs._tick.scanning import END_OF_SPAN, FIRST, is_free_at
+from ecs._tick.clearance import rows_not_free
+from ecs._tick.members import END, count_members_down, make_idle, next_word
+from ecs._tick.scanning import END_OF_SPAN, FIRST, MEMBERS
 
 _BOTH_LANES = 0x0101
 # A mover with either flag counts as `accelerated` here: more than its velocity may move it.
@@ -35,33 +44,24 @@ FORCED = ACCELERATION | SOFT
 
 @outlined_kernel
 def count_down(state: State) -> None:
-    count, word = 0, next_word(state, PERIODIC, 0)
+    word = next_word(state, PERIODIC, 0)
     while word != END:
-        bits = word_of(state, PERIODIC, word)
-        while bits:
-            slot, bits = word << 6 | lowest_bit(bits), without_lowest(bits)
-            resting = state.wait[slot] > 1
-            state.wait[slot] = select(resting, state.wait[slot] - 1, state.period[slot])
-            state.resting[slot], state.rested[count] = resting, slot
-            count += resting
+        resting = count_members_down(state, PERIODIC, word, state.untracked_wait, state.period)
+        make_idle(state, word, resting)
         word = next_word(state, PERIODIC, word + 1)
-    state.rested_count = count
-
-
-@kernel
-def wake(state: State) -> None:
-    """Leave nobody resting in the scratch, which another world may use next."""
-    for index in range(state.rested_count):
-        state.resting[state.rested[index]] = 0
-    state.rested_count = 0
 
 
 @kernel
 def mark_due(state: State) -> None:
     for span in range(state.span_count):
         for slot in wide_range(state.spans[span, FIRST], state.spans[span, END_OF_SPAN]):
-            due = (state.flags[slot] & VELOCITY != 0) & (state.resting[slot] == 0)
-            state.pending[slot] = select(due, _BOTH_LANES, 0)
+            state.pending[slot] = select(state.flags[slot] & VELOCITY, _BOTH_LANES, 0)
+    for index in range(state.idle_count):
+        word = state.idle_words[index]
+        bits = state.idle[word]
+        while bits:
+            state.pending[word << 6 | lowest_bit(bits)] = 0
+            bits = without_lowest(bits)
 
 
 @inline_kernel
@@ -99,27 +99,23 @@ def _take_lane_pixels(state: State, lane: int, due: int, accelerated: bool) -> i
     return _whole_pixels(travel)
 
 
-# ---- The same for one mover at a time, by pairs
+# ---- The same by pairs, for one mover or for a quad of slots
 
 
 @inline_kernel
-def _accelerate(state: State, slot: int, velocity: int) -> int:
-    terminal = pair_at(state.terminal, slot)
-    pulled = pair_sum(velocity, pair_at(state.acceleration, slot))
-    capped = pair_least(pulled, pair_greatest(terminal, velocity))
-    velocity = pair_greatest(capped, pair_least(pair_difference(0, terminal), velocity))
-    store_pair(state.velocity, slot, velocity)
-    return velocity
+def _accelerated(velocity: Pairs, acceleration: Pairs, terminal: Pairs) -> Pairs:
+    capped = pair_least(pair_sum(velocity, acceleration), pair_greatest(terminal, velocity))
+    return pair_greatest(capped, pair_least(pair_product(terminal, both(-1)), velocity))
 
 
 @inline_kernel
-def _spend(state: State, slot: int, step: int) -> int:
-    """Add a pair of centi-pixels to the remainder, and take out the whole pixels."""
-    travel = pair_sum(pair_at(state.remainder, slot), step)
-    pixels = pair_quotient(travel, both(CENTIPIXELS))
-    left = pair_difference(travel, pair_product(pixels, both(CENTIPIXELS)))
-    store_pair(state.remainder, slot, left)
-    return pixels
+def _pixels_in(travel: Pairs) -> Pairs:
+    return pair_quotient(travel, both(CENTIPIXELS))
+
+
+@inline_kernel
+def _left_of(travel: Pairs) -> Pairs:
+    return pair_difference(travel, pair_product(_pixels_in(travel), both(CENTIPIXELS)))
 
 
 @inline_kernel
@@ -127,24 +123,67 @@ def take_pixels(state: State, slot: int, flags: int) -> int:
     """Do the arithmetic of an act for a mover with these flags; return the pixels to walk."""
     step = pair_at(state.velocity, slot)
     if flags & FORCED:
-        step = pair_sum(_accelerate(state, slot, step), pair_at(state.shove, slot))
-    return _spend(state, slot, step)
+        step = _accelerated(step, pair_at(state.acceleration, slot), pair_at(state.terminal, slot))
+        store_pair(state.velocity, slot, step)
+        step = pair_sum(step, pair_at(state.shove, slot))
+    travel = pair_sum(pair_at(state.remainder, slot), step)
+    store_pair(state.remainder, slot, _left_of(travel))
+    return _pixels_in(travel)
+
+
+@inline_kernel
+def drift_until_walker(state: State, first: int, due: int) -> tuple[int, int]:
+    """Give acts to the rows of a quad that are due, up to the first that is not free to just move.
+
+    Return that row, or else QUAD, and the pixels that it has yet to walk.
+    """
+    velocity = faster = step = quad_at(state.velocity, first)
+    if state.features & FORCED:
+        pull, terminal = quad_at(state.acceleration, first), quad_at(state.terminal, first)
+        faster = _accelerated(velocity, pull, terminal)
+        step = pair_sum(faster, quad_at(state.shove, first))
+    elif not unequal_rows(velocity, 0):
+        return QUAD, 0
+    remainder, position = quad_at(state.remainder, first), quad_at(state.position, first)
+    travel = pair_sum(remainder, select_rows(due, step, 0))
+    pixels, left = _pixels_in(travel), _left_of(travel)
+    end, row, walk = pair_sum(position, pixels), QUAD, 0
+    walkers = rows_not_free(state, first, position, end)
+    if walkers:
+        row = lowest_bit(walkers)
+        walk, due = row_of(pixels, row), due & (2 << row) - 1
+        end, left = select_rows(due ^ 1 << row, end, position), select_rows(due, left, remainder)
+    store_quad(state.position, first, end)
+    store_quad(state.remainder, first, left)
+    if state.features & FORCED:
+        store_quad(state.velocity, first, select_rows(due, faster, velocity))
+    return row, walk
+
+
+@inline_kernel
+def _drift_quads(state: State, acts: int, trying: bool) -> bool:
+    """When only trying, move nobody, and return whether all are free to."""
+    for index in range(state.scanner_count):
+        first, movers = state.scanners[index, FIRST], state.scanners[index, MEMBERS]
+        while movers:
+            first, movers = first + lowest_bit(movers), bits_from(movers, lowest_bit(movers))
+            steps = pair_product(quad_at(state.velocity, first), both(acts))
+            travel = pair_sum(quad_at(state.remainder, first), select_rows(movers, steps, 0))
+            position = quad_at(state.position, first)
+            end = pair_sum(position, _pixels_in(travel))
+            if not trying:
+                store_quad(state.position, first, end)
+                store_quad(state.remainder, first, _left_of(travel))
+            elif rows_not_free(state, first, position, end):
+                return False
+            first, movers = first + QUAD, bits_from(movers, QUAD)
+    return True
 
 
 @inline_kernel
 def drift_freely(state: State, acts: int) -> bool:
     """Give every listed mover so many acts at once, if all are free to; return whether they are."""
-    for index in range(state.scanner_count):
-        slot = state.scanners[index]
-        step = pair_product(pair_at(state.velocity, slot), both(acts))
-        pixels = pair_quotient(pair_sum(pair_at(state.remainder, slot), step), both(CENTIPIXELS))
-        if step and not is_free_at(state, slot, pair_sum(pair_at(state.position, slot), pixels)):
-            return False
-    for index in range(state.scanner_count):
-        slot = state.scanners[index]
-        pixels = _spend(state, slot, pair_product(pair_at(state.velocity, slot), both(acts)))
-        store_pair(state.position, slot, pair_sum(pair_at(state.position, slot), pixels))
-    return True
+    return _drift_quads(state, acts, True) and _drift_quads(state, acts, False)
 
 
 # ---- All the movers of a large world

@@ -1,7 +1,7 @@
 """Taking and freeing slots: at once between ticks, and at the end of a tick within one."""
 
 from ecs._compile import inline_kernel, kernel, optional_entry_point, outlined_kernel
-from ecs._compile.integers import least, lowest_bit, without_lowest
+from ecs._compile.integers import bit, least, lowest_bit, without_lowest
 from ecs._data.schema import (
     ALIVE,
     DYING,
@@ -10,12 +10,13 @@ from ecs._data.schema import (
     NEWBORN,
     PARENTED,
     SLOTS,
+    TRANSIENT,
     TRANSIENTS,
     State,
 )
 from ecs._tick.arithmetic import sort_slots
 from ecs._tick.events import run_short
-from ecs._tick.members import END, join, next_word, word_of
+from ecs._tick.members import END, count_members_down, join, make_idle, next_word, word_of
 from ecs._tick.parents import list_orphans
 from ecs._tick.storage import erase_all
 from ecs._tick.turnover import record_turnover
@@ -27,6 +28,8 @@ def _defer(state: State, slot: int, flags: int) -> None:
         state.changed[state.changed_count] = slot
         state.changed_count += 1
     state.flags[slot] |= flags
+    if flags & (NEWBORN | KILLED):
+        make_idle(state, slot >> 6, bit(slot))
 
 
 @kernel
@@ -95,15 +98,18 @@ def kill(state: State, slot: int) -> None:
 
 @outlined_kernel
 def age_transients(state: State) -> None:
+    # The newborn do not age yet.
+    for index in range(state.changed_count):
+        slot = state.changed[index]
+        if state.flags[slot] & (NEWBORN | TRANSIENT) == NEWBORN | TRANSIENT:
+            state.untracked_lifetime[slot] += 1
     word = next_word(state, TRANSIENTS, 0)
     while word != END:
-        bits = word_of(state, TRANSIENTS, word)
+        lasting = count_members_down(state, TRANSIENTS, word, state.untracked_lifetime, None)
+        bits = word_of(state, TRANSIENTS, word) & ~lasting
         while bits:
-            slot, bits = word << 6 | lowest_bit(bits), without_lowest(bits)
-            left = state.lifetime[slot] - (state.flags[slot] & NEWBORN == 0)
-            state.lifetime[slot] = left
-            if not left:
-                _defer(state, slot, DYING)
+            _defer(state, word << 6 | lowest_bit(bits), DYING)
+            bits = without_lowest(bits)
         word = next_word(state, TRANSIENTS, word + 1)
 
 

@@ -11,9 +11,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ecs._compile import inline_kernel, outlined_kernel
-from ecs._compile.integers import bit, lowest_bit
+from ecs._compile.integers import bit, bits_at, lowest_bit, places_above
 from ecs._compile.kernels import for_arrays
-from ecs._data.schema import State
+from ecs._compile.vectors import count_block_down
+from ecs._data.schema import GROUP, State
 
 # What follows the last slot, or the last word.
 END = -1
@@ -112,6 +113,32 @@ def next_member(state: State, group: int, slot: int) -> int:
             return END
         bits = word_of(state, group, word)
     return word << 6 | lowest_bit(bits)
+
+
+@inline_kernel
+def count_members_down(state: State, group: int, word: int, counts: Any, restarts: Any) -> int:
+    """Do as `count_block_down` does, for one word of a set. Other slots must hold zeros."""
+    bits, running = word_of(state, group, word), 0
+    while bits:
+        place = lowest_bit(bits) & -GROUP
+        running |= bits_at(count_block_down(counts, word << 6 | place, restarts), place)
+        bits &= places_above(place + GROUP - 1)
+    return running
+
+
+@inline_kernel
+def make_idle(state: State, word: int, bits: int) -> None:
+    """Keep some slots from acting for the rest of this tick: they rest, are newborn or died."""
+    state.idle_words[state.idle_count] = word
+    state.idle_count += (state.idle[word] == 0) & (bits != 0)
+    state.idle[word] |= bits
+
+
+@inline_kernel
+def wake(state: State) -> None:
+    for index in range(state.idle_count):
+        state.idle[state.idle_words[index]] = 0
+    state.idle_count = 0
 
 
 def membership(state: State, group: int) -> NDArray[np.bool_]:

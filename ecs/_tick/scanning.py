@@ -10,15 +10,21 @@ have used the scratch in between. With many movers, `broad_phase.py` takes over.
 
 from ecs._compile import inline_kernel, kernel, outlined_kernel
 from ecs._compile.integers import (
+    bit,
+    bit_count,
+    bits_at,
+    bits_from,
+    greatest,
     least,
     lowest_bit,
-    places_above,
     rarely,
     select,
     without_lowest,
 )
 from ecs._compile.memory import copy_row
 from ecs._compile.pairs import (
+    QUAD,
+    Pairs,
     both,
     pair_at,
     pair_difference,
@@ -27,12 +33,14 @@ from ecs._compile.pairs import (
     pair_product,
     pair_quotient,
     pair_sum,
+    quad_at,
+    select_rows,
     store_pair,
+    store_quad,
+    unequal_rows,
 )
-from ecs._compile.vectors import fit_rows, overlapping_rows
-from ecs._data.limits import MAX_COORDINATE
+from ecs._compile.vectors import fit_rows, rows_apart
 from ecs._data.schema import (
-    ACCELERATION,
     BIAS,
     COLLIDER,
     GROUP,
@@ -46,69 +54,62 @@ from ecs._data.schema import (
     X,
     Y,
 )
-from ecs._tick.boxes import BOTH_AXES, contains, high_corner, low_corner, none_negative, sweep_of
+from ecs._tick.boxes import high_corner, is_within, low_corner
+from ecs._tick.clearance import confine, free_in, keep_clear_of
 from ecs._tick.members import END, next_word, word_of
-from ecs._tick.shapes import reaches_into
 from ecs._tick.solids import are_both_soft, meet
 from ecs._tick.static_tree import add_statics
 from ecs._tick.storage import forget_stale
 
-# The fields of a row of `groups`: the first slot, and a mask for what `overlapping_rows` gives.
-_FIRST, _MEMBERS = range(2)
-# Of `spans`: a run of slots that has movers in every word.
-FIRST, END_OF_SPAN = range(2)
+# The fields of a row of `scanners`: the first slot of a word, and a bit for each mover from there.
+# A row of `runs` is the same for loose colliders, and has the last of the groups that cover them.
+FIRST, MEMBERS, _LAST_GROUP = range(3)
+# A row of `spans`, which is a run of slots that has movers in every word, has this instead.
+END_OF_SPAN = 1
 # A row of `neighbours` has slots, and last their number. These numbers mean that there is no list:
 # none has been made, or the latest did not fit.
 _LENGTH = MAX_NEIGHBOURS
 _UNKNOWN, _TOO_MANY = -1, -2
 
-# A fat box reaches at most this many ticks and pixels ahead.
-MAX_HORIZON, _MAX_LEAD = 12, 96
+# A fat box reaches at most this many ticks and pixels ahead, and this many pixels to each side.
+MAX_HORIZON, _MAX_LEAD, _MARGIN = 12, 96, 2
 
 
 # ---- Who is loose
 
 
 @inline_kernel
-def _spread(byte: int) -> int:
-    """Move bit n to bit 2n."""
-    bits = (byte | byte << 4) & 0x0F0F
-    bits = (bits | bits << 2) & 0x3333
-    return (bits | bits << 1) & 0x5555
-
-
-@inline_kernel
-def _list_groups(state: State) -> bool:
-    """Return whether they fit."""
-    count, word = 0, next_word(state, LOOSE, 0)
+def _list_runs(state: State) -> bool:
+    """Cover the loose colliders with groups of slots, in runs; return whether there are few."""
+    count, groups, word = 0, 0, next_word(state, LOOSE, 0)
     while word != END:
-        bits = word_of(state, LOOSE, word)
+        first, bits = 64 * word, word_of(state, LOOSE, word)
         while bits:
-            if count == MAX_GROUPS:
+            first, bits = first + lowest_bit(bits), bits_from(bits, lowest_bit(bits))
+            state.runs[count, FIRST], members, length = first, bits, 0
+            while bits & (1 << GROUP) - 1:
+                bits, length, groups = bits_from(bits, GROUP), length + GROUP, groups + 1
+            if groups >= MAX_GROUPS:
                 return False
-            place = lowest_bit(bits) & -GROUP
-            state.groups[count, _FIRST] = 64 * word + place
-            state.groups[count, _MEMBERS] = _spread(bits >> place & 0xFF)
-            bits &= places_above(place + GROUP - 1)
-            count += 1
+            state.runs[count, MEMBERS] = members ^ bits_at(bits, length)
+            state.runs[count, _LAST_GROUP] = first + length - GROUP
+            first, count = first + length, count + 1
         word = next_word(state, LOOSE, word + 1)
-    state.group_count = count
+    state.run_count = count
     return True
 
 
 @inline_kernel
 def _list_scanners(state: State) -> bool:
-    """List the movers; return whether they fit."""
-    count, word = 0, next_word(state, MOVERS, 0)
+    """List the movers; return whether there are few."""
+    count, movers, word = 0, 0, next_word(state, MOVERS, 0)
     while word != END:
         bits = word_of(state, MOVERS, word)
-        while bits:
-            if count == state.scanner_limit:
-                return False
-            state.scanners[count] = 64 * word + lowest_bit(bits)
-            bits = without_lowest(bits)
-            count += 1
-        word = next_word(state, MOVERS, word + 1)
+        movers += bit_count(bits)
+        if movers > state.scanner_limit:
+            return False
+        state.scanners[count, FIRST], state.scanners[count, MEMBERS] = 64 * word, bits
+        count, word = count + 1, next_word(state, MOVERS, word + 1)
     state.scanner_count = count
     return True
 
@@ -128,7 +129,7 @@ def _list_spans(state: State) -> None:
 @outlined_kernel
 def list_bodies(state: State) -> None:
     """Choose the broad phase, and list what it needs. No result depends on the choice."""
-    scanning = _list_scanners(state) and _list_groups(state)
+    scanning = _list_scanners(state) and _list_runs(state)
     state.indexed &= scanning == state.scanning
     state.scanning, state.listed = scanning, 1
     if not scanning:
@@ -136,117 +137,101 @@ def list_bodies(state: State) -> None:
 
 
 @inline_kernel
-def scan(state: State, low: int, high: int, found: int) -> int:
-    """Add to `near` the loose slots whose fat boxes overlap a box; return the new count."""
-    for index in range(state.group_count):
-        first = state.groups[index, _FIRST]
-        hits = overlapping_rows(state.fat_low, state.fat_high, first, low, high)
-        hits &= state.groups[index, _MEMBERS]
+def scan(state: State, low: int, high: int, found: int, unless: int = END) -> int:
+    """Add to `near` the loose slots, but one, whose fat boxes overlap a box; return the count."""
+    for index in range(state.run_count):
+        first, group, apart = state.runs[index, FIRST], state.runs[index, _LAST_GROUP], 0
+        while True:
+            apart = bits_at(apart, GROUP) | rows_apart(
+                state.fat_low, state.fat_high, group, low, high
+            )
+            if group == first:
+                break
+            group -= GROUP
+        own = select(0 <= unless - first < 64, bit(unless - first), 0)
+        hits = state.runs[index, MEMBERS] & ~own & ~apart
         while hits:
-            state.near[found] = first + (lowest_bit(hits) >> 1)
-            found += 1
-            hits &= hits - 1
+            state.near[found] = first + lowest_bit(hits)
+            found, hits = found + 1, without_lowest(hits)
     return found
+
+
+# ---- Fat boxes
+
+
+@inline_kernel
+def _ticks_ahead(state: State) -> int:
+    """Return how many ticks after this one a new fat box should last."""
+    left = state.horizon - state.tick
+    return greatest(least(left, MAX_HORIZON), 0) if state.spare else MAX_HORIZON
+
+
+@inline_kernel
+def _lead(velocity: Pairs, acceleration: Pairs, ticks: int) -> Pairs:
+    """Guess the pixels that a mover will go in so many ticks."""
+    speed = pair_sum(velocity, pair_product(acceleration, both(ticks >> 1)))
+    # Close to a hundredth, and a little more.
+    ahead = pair_quotient(pair_product(speed, both(21 * ticks)), both(2048))
+    return pair_greatest(pair_least(ahead, both(_MAX_LEAD)), both(-_MAX_LEAD))
+
+
+@inline_kernel
+def _fattened(low: Pairs, high: Pairs, lead: Pairs, margin: int) -> tuple[Pairs, Pairs]:
+    low, high = pair_sum(low, pair_least(lead, 0)), pair_sum(high, pair_greatest(lead, 0))
+    return pair_difference(low, both(margin)), pair_sum(high, both(margin))
 
 
 # ---- The lists of neighbours
 
 
 @inline_kernel
-def is_free_at(state: State, slot: int, position: int) -> bool:
-    """Is it known that a mover can go to this pair, with nothing within a pixel of its way?"""
-    behind = pair_difference(position, pair_at(state.free_low, slot))
-    return none_negative(behind | pair_difference(pair_at(state.free_high, slot), position))
-
-
-@inline_kernel
-def _set_free(state: State, slot: int, lowest: int, highest: int) -> None:
-    # Whoever passes the limit must be noticed.
-    store_pair(state.free_low, slot, pair_greatest(lowest, both(-MAX_COORDINATE)))
-    store_pair(state.free_high, slot, pair_least(highest, both(MAX_COORDINATE)))
-
-
-@inline_kernel
-def set_free_everywhere(state: State, slot: int) -> None:
-    _set_free(state, slot, both(-MAX_COORDINATE), both(MAX_COORDINATE))
-
-
-@inline_kernel
-def _confine(state: State, slot: int) -> None:
-    store_pair(state.free_high, slot, both(-BIAS))
-
-
-@inline_kernel
 def _forget_neighbours(state: State, slot: int) -> None:
     state.neighbours[slot, _LENGTH] = _UNKNOWN
-    _confine(state, slot)
+    confine(state, slot)
 
 
 @inline_kernel
 def _introduce(state: State, slot: int, newcomer: int) -> None:
     neighbours, count = state.neighbours, state.neighbours[slot, _LENGTH]
+    confine(state, slot)
     for index in range(count):
         if neighbours[slot, index] == newcomer:
             return
     if count >= 0:
-        _confine(state, slot)
         neighbours[slot, count] = newcomer
         neighbours[slot, _LENGTH] = select(count == MAX_NEIGHBOURS, _UNKNOWN, count + 1)
 
 
 @inline_kernel
-def _free_within(state: State, slot: int, low: int, high: int) -> None:
-    highest = pair_difference(pair_sum(high, both(-BIAS)), pair_at(state.size, slot))
-    _set_free(state, slot, pair_sum(low, both(1 - BIAS)), highest)
-
-
-@inline_kernel
-def _keep_neighbours(state: State, slot: int, found: int, low: int, high: int) -> int:
-    """Leave in `near` those that a slot could meet in its new fat box, and tell them of it."""
+def _list_neighbours(state: State, slot: int, low: int, high: int, newcomer: bool) -> int:
+    """List those that a slot could meet in its fat box, in `near` too; return their number."""
     count = 0
-    for index in range(found):
+    for index in range(scan(state, low, high, add_statics(state, low, high, 0), slot)):
         other = state.near[index]
-        matters = other != slot and meet(state, slot, other)
-        if matters and reaches_into(state, other, low, high):
-            if rarely(are_both_soft(state, slot, other)):
-                continue
-            state.near[count] = other
+        matters = meet(state, slot, other) and not rarely(are_both_soft(state, slot, other))
+        if matters and keep_clear_of(state, slot, other, low, high):
+            state.near[count] = state.neighbours[slot, count & MAX_NEIGHBOURS] = other
             count += 1
-            if state.flags[other] & VELOCITY:
+            if newcomer and state.flags[other] & VELOCITY:
                 _introduce(state, other, slot)
+    state.neighbours[slot, _LENGTH] = count if count <= MAX_NEIGHBOURS else _TOO_MANY
+    # A pusher's next pixel would clear `caught`.
+    if state.features & PUSHES and state.caught[slot, X] | state.caught[slot, Y]:
+        confine(state, slot)
     return count
-
-
-@inline_kernel
-def _lead(state: State, slot: int, ticks: int) -> int:
-    """Guess the pair of pixels that a mover will go in so many ticks."""
-    speed = pair_at(state.velocity, slot)
-    if state.flags[slot] & ACCELERATION:
-        speed = pair_sum(speed, pair_product(pair_at(state.acceleration, slot), both(ticks >> 1)))
-    # Close to a hundredth, and a little more.
-    ahead = pair_quotient(pair_product(speed, both(21 * ticks)), both(2048))
-    return pair_greatest(pair_least(ahead, both(_MAX_LEAD)), both(-_MAX_LEAD))
 
 
 @outlined_kernel
 def _refit(state: State, slot: int, low: int, high: int, ticks: int) -> int:
-    """Give a slot a fat box around this one, to last so many more ticks.
-
-    Its neighbours are in `near` too; return their number.
-    """
-    lead, margin = _lead(state, slot, ticks), least(ticks, 2) * BOTH_AXES
-    low, high = pair_sum(low, pair_least(lead, 0)) - margin, high + pair_greatest(lead, 0) + margin
-    found = scan(state, low, high, add_statics(state, low, high, 0))
-    count = _keep_neighbours(state, slot, found, low, high)
-    state.fat_lows[slot], state.fat_highs[slot] = low, high
-    for index in range(least(count, MAX_NEIGHBOURS)):
-        state.neighbours[slot, index] = state.near[index]
-    state.neighbours[slot, _LENGTH] = count if count <= MAX_NEIGHBOURS else _TOO_MANY
-    # A pusher's next pixel would clear `caught`.
-    if count or (state.features & PUSHES and state.caught[slot, X] | state.caught[slot, Y]):
-        _confine(state, slot)
-    else:
-        _free_within(state, slot, low, high)
+    """Give a slot a fat box around this one, to last so many more ticks; list its neighbours."""
+    lead = _lead(pair_at(state.velocity, slot), pair_at(state.acceleration, slot), ticks)
+    low, high = _fattened(low, high, lead, least(ticks, _MARGIN))
+    lowest, highest = free_in(low, high, pair_at(state.size, slot))
+    store_pair(state.free_low, slot, lowest)
+    store_pair(state.free_high, slot, highest)
+    count = _list_neighbours(state, slot, low, high, True)
+    store_pair(state.fat_low, slot, low)
+    store_pair(state.fat_high, slot, high)
     return count
 
 
@@ -254,21 +239,61 @@ def _refit(state: State, slot: int, low: int, high: int, ticks: int) -> int:
 def listed_neighbours(state: State, slot: int, low: int, high: int) -> int:
     """Fill `near`, in any order, with all that a mover could meet in a box, and perhaps others."""
     count: int = state.neighbours[slot, _LENGTH]
-    if rarely(count < 0 or not contains(state.fat_lows[slot], state.fat_highs[slot], low, high)):
-        return _refit(state, slot, low, high, select(count == _TOO_MANY, 0, state.horizon))
+    fat_low, fat_high = pair_at(state.fat_low, slot), pair_at(state.fat_high, slot)
+    if rarely(count < 0 or not is_within(low, high, fat_low, fat_high)):
+        return _refit(state, slot, low, high, select(count == _TOO_MANY, 0, _ticks_ahead(state)))
     copy_row(state.near, state.neighbours, slot)
     return count
 
 
+# ---- Starting afresh, and catching up with writes
+
+
 @inline_kernel
+def _fit_tightly(state: State) -> None:
+    for index in range(state.run_count):
+        for group in range(state.runs[index, FIRST], state.runs[index, _LAST_GROUP] + 1, GROUP):
+            fit_rows(state.fat_low, state.fat_high, state.position, state.size, group)
+    state.indexed = 1
+
+
+@inline_kernel
+def _fatten_quad(state: State, first: int, movers: int, ticks: int) -> None:
+    """Give fat boxes to those of a quad that are moving, as if none of them had a neighbour."""
+    velocity, size = quad_at(state.velocity, first), quad_at(state.size, first)
+    low = pair_sum(quad_at(state.position, first), both(BIAS))
+    high = pair_sum(low, pair_sum(size, both(-1)))
+    lead = _lead(velocity, quad_at(state.acceleration, first), ticks)
+    fat_low, fat_high = _fattened(low, high, lead, 1 + least(ticks, _MARGIN))
+    moving = movers & unequal_rows(velocity, 0)
+    store_quad(state.fat_low, first, select_rows(moving, fat_low, low))
+    store_quad(state.fat_high, first, select_rows(moving, fat_high, high))
+    lowest, highest = free_in(fat_low, fat_high, size)
+    store_quad(state.free_low, first, lowest)
+    store_quad(state.free_high, first, highest)
+
+
+@outlined_kernel
 def look_ahead_for_all(state: State) -> None:
-    """Make the lists that are sure to be needed now, which is quicker than from within each act."""
+    """Start afresh, with the lists that are sure to be needed. That is quicker than one by one."""
+    _fit_tightly(state)
+    forget_stale(state)
+    state.looked_ahead, ticks = 1, _ticks_ahead(state)
     for index in range(state.scanner_count):
-        slot = state.scanners[index]
-        unknown = state.neighbours[slot, _LENGTH] == _UNKNOWN
-        if unknown and pair_at(state.velocity, slot) and state.flags[slot] & COLLIDER:
-            low, high = sweep_of(state, slot, 0)
-            _refit(state, slot, low - BOTH_AXES, high + BOTH_AXES, state.horizon)
+        first, movers = state.scanners[index, FIRST], state.scanners[index, MEMBERS]
+        while movers:
+            first, movers = first + lowest_bit(movers), bits_from(movers, lowest_bit(movers))
+            _fatten_quad(state, first, movers, ticks)
+            first, movers = first + QUAD, bits_from(movers, QUAD)
+    for index in range(state.scanner_count):
+        first, movers = state.scanners[index, FIRST], state.scanners[index, MEMBERS]
+        while movers:
+            slot, movers = first + lowest_bit(movers), without_lowest(movers)
+            if pair_at(state.velocity, slot) and state.flags[slot] & COLLIDER:
+                low, high = pair_at(state.fat_low, slot), pair_at(state.fat_high, slot)
+                _list_neighbours(state, slot, low, high, False)
+            else:
+                _forget_neighbours(state, slot)
 
 
 @outlined_kernel
@@ -279,10 +304,11 @@ def refit_written(state: State) -> None:
             slot = state.stale[index]
             _refit(state, slot, low_corner(state, slot), high_corner(state, slot), 0)
     else:
-        for index in range(state.group_count):
-            first = state.groups[index, _FIRST]
-            fit_rows(state.fat_low, state.fat_high, state.position, state.size, first)
+        _fit_tightly(state)
+        state.looked_ahead = 0
         for index in range(state.scanner_count):
-            _forget_neighbours(state, state.scanners[index])
-        state.indexed = 1
+            movers = state.scanners[index, MEMBERS]
+            while movers:
+                _forget_neighbours(state, state.scanners[index, FIRST] + lowest_bit(movers))
+                movers = without_lowest(movers)
     forget_stale(state)

@@ -7,14 +7,14 @@ and then the codes of the sets that it must be in.
 import numpy as np
 from numpy.typing import NDArray
 
-from ecs._compile import inline_kernel, kernel
-from ecs._compile.integers import bit, bit_count, lowest_bit, without_lowest
+from ecs._compile import inline_kernel, kernel, outlined_kernel
+from ecs._compile.integers import bit, bit_count, lowest_bit, rarely, without_lowest
 from ecs._compile.loops import wide_range
 from ecs._compile.memory import address_in, counted_row, fill_bytes, shortened
 from ecs._data.limits import NO_ENTITY
 from ecs._data.schema import NEWBORN, RESULT_HEADER, RESULT_SPARE, RESULTS, State
 from ecs._tick.entities import handle_of, slot_of
-from ecs._tick.members import END, next_word, word_of
+from ecs._tick.members import END, may_have_members, next_word, word_of
 from ecs._tick.storage import holds, set_for
 
 
@@ -53,18 +53,36 @@ def _has_any(state: State, slot: int, flags_and_codes: tuple[int, ...]) -> bool:
 
 
 @inline_kernel
-def first_selected(state: State, selection: tuple[int, ...], unwanted: tuple[int, ...]) -> int:
-    """Return the handle in the first selected slot that queries can see, or NO_ENTITY."""
-    word = 0
+def _is_wanted(
+    state: State, selection: tuple[int, ...], unwanted: tuple[int, ...], slot: int
+) -> bool:
+    """Can queries see a member of a selection's sets, and has it none of some components?"""
+    return has_flags(state, selection, slot, NEWBORN) > _has_any(state, slot, unwanted)
+
+
+@outlined_kernel
+def _search_for_first(state: State, selection: tuple[int, ...], unwanted: tuple[int, ...]) -> int:
+    word = next_word_of(state, selection, 0)
     while word != END:
         bits = members_of(state, selection, word)
         while bits:
-            slot = slot_of(word << 6 | lowest_bit(bits))
-            if has_flags(state, selection, slot, NEWBORN) and not _has_any(state, slot, unwanted):
+            slot, bits = word << 6 | lowest_bit(bits), without_lowest(bits)
+            if _is_wanted(state, selection, unwanted, slot):
                 return handle_of(state, slot)
-            bits = without_lowest(bits)
         word = next_word_of(state, selection, word + 1)
     return NO_ENTITY
+
+
+@inline_kernel
+def first_selected(state: State, selection: tuple[int, ...], unwanted: tuple[int, ...]) -> int:
+    """Return the handle in the first selected slot that queries can see, or NO_ENTITY."""
+    # Systems ask this for each of their entities, and a loop here would crowd their registers.
+    bits = members_of(state, selection, 0)
+    if rarely(bits == 0) or rarely(not _is_wanted(state, selection, unwanted, lowest_bit(bits))):
+        if not may_have_members(state, set_for(state, selection[1])):
+            return NO_ENTITY
+        return _search_for_first(state, selection, unwanted)
+    return handle_of(state, lowest_bit(bits))
 
 
 @inline_kernel
@@ -82,16 +100,27 @@ def list_selected(state: State, selection: tuple[int, ...]) -> int:
 
 
 @inline_kernel
+def _take_result(state: State) -> int:
+    """Return where in `results` an array starts that was not in use, or END."""
+    room = len(state.flags) + RESULT_SPARE
+    for first in range(0, RESULTS * room, room):
+        # The first word counts references, of which one is the scratch's.
+        if not rarely(state.results[first] >= 2):
+            state.results[first] = 2
+            return first
+    return END
+
+
+@inline_kernel
 def new_result(state: State, size: int) -> NDArray[np.int64]:
     """Return an array with any contents: one of the scratch's own, if one is not in use."""
-    room = len(state.flags) + RESULT_SPARE
-    if size <= room - RESULT_HEADER:
-        for index in range(RESULTS):
-            # The first word counts references, of which one is the scratch's.
-            if state.results[index * room] < 2:
-                state.results[index * room] = 2
-                return counted_row(state.results, index * room, size)
-    return np.empty(size, np.int64)
+    fits = size <= len(state.flags) + RESULT_SPARE - RESULT_HEADER
+    first = _take_result(state) if fits else END
+    return (
+        np.empty(size, np.int64)
+        if rarely(first == END)
+        else counted_row(state.results, first, size)
+    )
 
 
 @inline_kernel
@@ -109,21 +138,30 @@ def handles_near(state: State, count: int) -> NDArray[np.int64]:
     return handles
 
 
+@outlined_kernel
+def _count_members(state: State, selection: tuple[int, ...]) -> int:
+    count = word = 0
+    while word != END:
+        count += bit_count(members_of(state, selection, word))
+        word = next_word_of(state, selection, word + 1)
+    return count
+
+
 @inline_kernel
 def selected_handles(
     state: State, selection: tuple[int, ...], unwanted: tuple[int, ...]
 ) -> NDArray[np.int64]:
     """Return the selected entities that queries can see, and that have none of some components."""
-    most = word = 0
-    while word != END:
-        most += bit_count(members_of(state, selection, word))
-        word = next_word_of(state, selection, word + 1)
-    handles, count, word = new_result(state, most), 0, 0
+    first, count, word = _take_result(state), 0, 0
+    if rarely(first == END):
+        handles = np.empty(_count_members(state, selection), np.int64)
+    else:
+        handles = counted_row(state.results, first, state.used)
     while word != END:
         bits = members_of(state, selection, word)
         while bits:
             slot, bits = slot_of(word << 6) | lowest_bit(bits), without_lowest(bits)
             handles[np.uint64(count)] = handle_of(state, slot)
-            count += has_flags(state, selection, slot, NEWBORN) > _has_any(state, slot, unwanted)
+            count += _is_wanted(state, selection, unwanted, slot)
         word = next_word_of(state, selection, word + 1)
     return shortened(handles, count)

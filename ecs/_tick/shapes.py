@@ -208,7 +208,7 @@ def shifted(box: Lines, x: int, y: int) -> Lines:
 
 
 @inline_kernel
-def _lines_within(state: State, slot: int, low: int, high: int) -> Lines:
+def lines_within(state: State, slot: int, low: int, high: int) -> Lines:
     """Unpack a box, relative to an entity's position."""
     box = half(low, X), half(low, Y), half(high, X) + 1, half(high, Y) + 1
     return shifted(box, state.position[slot, X] + BIAS, state.position[slot, Y] + BIAS)
@@ -292,7 +292,7 @@ def _face_of_grid(state: State, slot: int, box: Lines, axis: int, direction: int
 def face_met(state: State, slot: int, other: int, axis: int, direction: int) -> int:
     """Return the face of a shape that blocks a body's next pixel: flat, or the first slant."""
     low, high = low_corner(state, slot), high_corner(state, slot)
-    box = _lines_within(state, other, low, high)
+    box = lines_within(state, other, low, high)
     if is_grid(state, other):
         return _face_of_grid(state, other, box, axis, direction)
     # Most pixels are nowhere near, and that is much quicker told.
@@ -309,19 +309,19 @@ def is_grid(state: State, slot: int) -> bool:
 @outlined_kernel
 def _polygon_reaches_into(state: State, slot: int, low: int, high: int) -> bool:
     piece = state.tiles[state.shapes[state.shape[slot], FIRST_TILE], FIRST_PIECE]
-    return overlaps_piece(state, piece, _lines_within(state, slot, low, high))
+    return overlaps_piece(state, piece, lines_within(state, slot, low, high))
 
 
 @outlined_kernel
 def _kinds_under(state: State, slot: int, low: int, high: int) -> int:
-    return _kinds_in(state, slot, _lines_within(state, slot, low, high), FULL)
+    return _kinds_in(state, slot, lines_within(state, slot, low, high), FULL)
 
 
 @inline_kernel
 def _grid_reaches_into(state: State, slot: int, low: int, high: int) -> bool:
     kinds = _kinds_under(state, slot, low, high)
     if rarely(kinds != 0 and not kinds & FULL):
-        return _face_of_pieces(state, slot, _lines_within(state, slot, low, high), X, 0) != NOTHING
+        return _face_of_pieces(state, slot, lines_within(state, slot, low, high), X, 0) != NOTHING
     return kinds != 0
 
 
@@ -343,7 +343,7 @@ def has_slant_under(state: State, slot: int, low: int, high: int) -> bool:
         return False
     if not is_grid(state, slot):
         return _polygon_reaches_into(state, slot, low, high + (1 << 32))
-    line = _next_line(_lines_within(state, slot, low, high), Y, 1)
+    line = _next_line(lines_within(state, slot, low, high), Y, 1)
     return _kinds_in(state, slot, line, SLANTED) & SLANTED != 0
 
 

@@ -8,6 +8,8 @@ which lets `Store.whole` finish a write that was interrupted.
 
 from typing import Any
 
+import numpy as np
+
 from ecs._compile import inline_kernel, kernel, outlined_kernel
 from ecs._compile.components import (
     by_component,
@@ -19,8 +21,9 @@ from ecs._compile.components import (
     scatter,
     unchecked,
 )
-from ecs._compile.integers import any_bits, bit, rarely, select
+from ecs._compile.integers import any_bits, assume, bit, rarely, select
 from ecs._compile.kernels import for_arrays
+from ecs._compile.pairs import pair_of, store_pair
 from ecs._data.component import Component, code_for
 from ecs._data.errors import MissingComponentError
 from ecs._data.limits import MAX_COORDINATE
@@ -75,7 +78,8 @@ from ecs._tick.builtins import (
     Velocity,
 )
 from ecs._tick.changed_cells import forget_cells_of
-from ecs._tick.members import all_members, is_member, join, leave
+from ecs._tick.entities import is_current, living_slot, slot_of
+from ecs._tick.members import all_members, is_member, join, leave, membership
 from ecs._tick.shapes import CELL_COUNT, CELL_SIZE
 
 FLAGS: dict[type[Component], int] = {
@@ -180,6 +184,14 @@ def claim_motion(state: State, slot: Any) -> None:
     state.tracked_remainder[slot] |= 0
 
 
+def claim_untracked(state: State) -> None:
+    """Pass the barrier for every row that the tick may write without it."""
+    arrays = state.with_arrays()
+    claim_motion(arrays, np.flatnonzero(membership(state, MOVERS)))
+    arrays.wait[np.flatnonzero(membership(state, PERIODIC))] |= 0
+    arrays.lifetime[np.flatnonzero(membership(state, TRANSIENTS))] |= 0
+
+
 # ---- The built-in components
 
 
@@ -187,6 +199,13 @@ def claim_motion(state: State, slot: Any) -> None:
 def _set_pair(column: Any, slot: int, x: int, y: int) -> None:
     column[slot, X] = x
     column[slot, Y] = y
+
+
+@for_arrays(lambda column, x, y, slots: _set_pair(column, slots, x, y))
+@inline_kernel
+def _set_at_once(column: Any, x: int, y: int, slot: int) -> None:
+    """For the untracked columns. The processor is slow to load a pair that was stored by halves."""
+    store_pair(column, slot, pair_of(x, y))
 
 
 @kernel
@@ -283,9 +302,10 @@ def _write_position(position: Position, state: State, slot: int) -> None:
     if any_bits((abs(position.x) > MAX_COORDINATE) | (abs(position.y) > MAX_COORDINATE)):
         raise ValueError("the position of a body that has escaped cannot be set")
     _touch(state, slot, POSITION)
-    claim_motion(state, slot)
-    _set_pair(state.position, slot, position.x, position.y)
-    _set_pair(state.remainder, slot, 0, 0)
+    # Only a mover has a remainder, and its row is claimed already.
+    state.tracked_position[slot] |= 0
+    _set_at_once(state.position, position.x, position.y, slot)
+    _set_at_once(state.remainder, 0, 0, slot)
     state.flags[slot] |= POSITION
 
 
@@ -303,7 +323,7 @@ def _write_velocity(velocity: Velocity, state: State, slot: int) -> None:
     # Each tick plans from the velocities it finds, so the broad phase cares only who has one.
     if rarely(any_bits(state.flags[slot] & VELOCITY == 0)):
         _make_mover(state, slot)
-    _set_pair(state.velocity, slot, velocity.x, velocity.y)
+    _set_at_once(state.velocity, velocity.x, velocity.y, slot)
 
 
 @kernel
@@ -504,6 +524,18 @@ def read(component: Any, state: State, slot: int) -> Any:
     if rarely(not has(component, state, slot)):
         _raise_missing(component)
     return read_unchecked(component, state, slot)
+
+
+@inline_kernel
+def slot_with(component: Any, state: State, entity: int) -> int:
+    """Return the slot of an entity that must be alive and have a component."""
+    slot = slot_of(entity)
+    # A free slot has no components, so there is no need to ask whether it is alive.
+    if rarely(not is_current(state, entity)) or rarely(not has(component, state, slot)):
+        living_slot(state, entity)
+        _raise_missing(component)
+    assume(state.flags[slot] & ALIVE)
+    return slot
 
 
 @inline_kernel

@@ -42,9 +42,9 @@ from ecs._tick.characters import nudge
 from ecs._tick.dispatch import EVERY_TICK, count_timers_down, run_systems
 from ecs._tick.entities import handle_of
 from ecs._tick.events import begin_events, report
-from ecs._tick.integrate import count_down, drift_all, drift_freely, mark_due, plan_sweeps, wake
+from ecs._tick.integrate import count_down, drift_all, drift_freely, mark_due, plan_sweeps
 from ecs._tick.lifecycle import age_transients, commit_changes, despawn_orphans, has_room, kill
-from ecs._tick.members import END, next_member
+from ecs._tick.members import END, next_member, wake
 from ecs._tick.neighbours import (
     choose_by_pairs,
     forget_partners,
@@ -61,7 +61,7 @@ from ecs._tick.shapes import has_slants
 from ecs._tick.slopes import hit_faces, hugs_slopes, step_down
 from ecs._tick.soft import forget_shoves, work_out_shoves
 from ecs._tick.turnover import record_turnover
-from ecs._tick.walk import act, is_past_limit
+from ecs._tick.walk import act, act_in_turn, is_past_limit
 
 # Pairs that did not fit are tried again this often, in case the pile has dispersed.
 _TICKS_BETWEEN_RETRIES = 16
@@ -109,7 +109,7 @@ def _walk_in_slot_order(state: State, span: int) -> None:
             state.walkers[word] = bits & (bits - 1)
             slot = 32 * word + lowest_bit(bits)
             if state.pending[slot]:
-                act(state, slot, False)
+                act(state, slot)
                 state.pending[slot] = 0
 
 
@@ -122,13 +122,6 @@ def _act_by_pairs(state: State) -> None:
     for span in range(state.span_count):
         _walk_in_slot_order(state, span)
     drift_all(state)
-
-
-@inline_kernel
-def _act_in_turn(state: State) -> None:
-    for index in range(state.scanner_count):
-        if not (state.rested_count and state.resting[state.scanners[index]]):
-            act(state, state.scanners[index], True)
 
 
 @outlined_kernel
@@ -156,7 +149,7 @@ def move_bodies(state: State) -> None:
     if state.features & SOFT:
         work_out_shoves(state)
     if state.scanning:
-        _act_in_turn(state)
+        act_in_turn(state)
     else:
         _act_by_pairs(state)
     if state.features & SOFT:
@@ -195,7 +188,7 @@ def tick(state: State) -> None:
         despawn_orphans(state)
     if state.changed_count:
         commit_changes(state)
-    if state.rested_count:
+    if state.idle_count:
         wake(state)
 
 
@@ -209,26 +202,21 @@ def _only_moves(state: State) -> bool:
     return bool(state.scanning & state.listed & state.indexed and not written)
 
 
-@inline_kernel
-def _horizon(state: State, last_tick: int) -> int:
-    """A batch's world loses its fat boxes when its step ends."""
-    return least(last_tick - state.tick, MAX_HORIZON) if state.spare else MAX_HORIZON
-
-
 @entry_point
 def run_until(state: State, last_tick: int) -> None:
     """Tick up to that number, unless the game ends, time is up, or a batch must make room."""
-    _update_broad_phase(state)
-    if state.scanning:
-        state.horizon = _horizon(state, last_tick)
+    state.horizon = last_tick
+    if not state.listed:
+        list_bodies(state)
+    if state.scanning and not state.indexed & state.looked_ahead:
         look_ahead_for_all(state)
+    index_writes(state)
     work = 0
     while state.tick < last_tick and state.outcome == Outcome.RUNNING and has_room(state):
         ticks = least(last_tick - state.tick, MAX_HORIZON)
         if _only_moves(state) and drift_freely(state, ticks):
             state.tick += ticks
         else:
-            state.horizon = _horizon(state, last_tick) - 1
             tick(state)
         work += _WORK_OF_A_TICK if state.scanning else _WORK_OF_A_TICK + state.mover_count
         if work > _WORK_BETWEEN_CLOCKS:

@@ -1,31 +1,39 @@
 """One mover's act, pixel by pixel."""
 
 from ecs._compile import inline_kernel, outlined_kernel
-from ecs._compile.integers import greatest, least, rarely, select, unsigned_quotient
-from ecs._compile.pairs import pair_at, pair_sum, part_of, store_pair
+from ecs._compile.integers import (
+    bits_from,
+    greatest,
+    least,
+    lowest_bit,
+    rarely,
+    select,
+    unsigned_quotient,
+)
+from ecs._compile.pairs import QUAD, pair_at, pair_of, pair_sum, part_of, store_pair
 from ecs._data.limits import INT64_MAX, MAX_COORDINATE
 from ecs._data.records import EventKind
 from ecs._data.schema import COLLIDER, KILLED, NUDGED, ONE_WAY, SENSOR, SHAPED, SOFT, State, X, Y
 from ecs._tick.arithmetic import sort_slots
 from ecs._tick.boxes import (
-    BOTH_AXES,
     bounds_overlap,
     contains,
     exceeds,
     high_corner,
     low_corner,
-    path_of,
     sweep_of,
+    widened,
 )
 from ecs._tick.builtins import Response
 from ecs._tick.characters import nudge
+from ecs._tick.clearance import set_free_everywhere
 from ecs._tick.events import report_blow
-from ecs._tick.integrate import FORCED, take_pixels
+from ecs._tick.integrate import FORCED, drift_until_walker, take_pixels
 from ecs._tick.lifecycle import kill
 from ecs._tick.neighbours import bring_into_order, find_partners
 from ecs._tick.push import push_freely, push_pixel
 from ecs._tick.responses import respond, stop
-from ecs._tick.scanning import is_free_at, listed_neighbours, set_free_everywhere
+from ecs._tick.scanning import FIRST, MEMBERS, listed_neighbours
 from ecs._tick.sensors import sense_step
 from ecs._tick.shapes import KINDS, NOTHING, SLANTED, covers_part_of, has_slant_under
 from ecs._tick.slopes import TURNED, hit_faces, hugs_slopes, step_down
@@ -81,7 +89,7 @@ def _neighbours_on_the_way(state: State, slot: int, low: int, high: int, scannin
     """Fill `near` with what a body could meet while it moves within a box."""
     if scanning:
         # A mover that scans counts as free only with nothing within a pixel, so it looks that far.
-        found = listed_neighbours(state, slot, low - BOTH_AXES, high + BOTH_AXES)
+        found = listed_neighbours(state, slot, *widened(low, high))
     else:
         found = find_partners(state, slot, low, high + (hugs_slopes(state, slot) << 32))
     return _keep_on_the_way(state, slot, found, low, high)
@@ -91,7 +99,7 @@ def _neighbours_on_the_way(state: State, slot: int, low: int, high: int, scannin
 def _search_within(state: State, slot: int, reach: int) -> int:
     x, y = state.rest[X], state.rest[Y]
     x, y = greatest(least(x, reach), -reach), greatest(least(y, reach), -reach)
-    low, high = path_of(state, slot, x, y)
+    low, high = sweep_of(state, slot, pair_of(x, y))
     nearby = _neighbours_on_the_way(state, slot, low, high, state.scanning != 0)
     sort_slots(state.near, nearby)
     return nearby
@@ -278,7 +286,7 @@ def _walk(state: State, slot: int, nearby: int) -> None:
 
 @inline_kernel
 def is_past_limit(state: State, slot: int) -> bool:
-    return greatest(abs(state.position[slot, X]), abs(state.position[slot, Y])) > MAX_COORDINATE
+    return exceeds(pair_at(state.position, slot), MAX_COORDINATE)
 
 
 @outlined_kernel
@@ -372,16 +380,16 @@ def _move_with_care(state: State, slot: int, pixels: int, scanning: bool) -> Non
             _walk_among(state, slot, pixels, nearby)
         else:
             _shift(state, slot, pixels)
-    if rarely(exceeds(pair_at(state.position, slot), MAX_COORDINATE)):
+    if rarely(is_past_limit(state, slot)):
         state.escaping = 1
 
 
 @inline_kernel
-def _has_one_plain_partner(state: State, slot: int, x: int, y: int) -> bool:
+def _has_one_plain_partner(state: State, slot: int, pixels: int) -> bool:
     """Is it a box that can meet just one other box, off which it would not reflect?"""
     if state.partner_count[slot] != 1:
         return False
-    other, (low, high) = state.partners[slot, 0], path_of(state, slot, x, y)
+    other, (low, high) = state.partners[slot, 0], sweep_of(state, slot, pixels)
     as_planned = contains(state.sweep_lows[slot], state.sweep_highs[slot], low, high)
     plain = (state.flags[slot] | state.flags[other]) & _NOT_PLAIN == 0
     response = state.response[slot]
@@ -391,12 +399,13 @@ def _has_one_plain_partner(state: State, slot: int, x: int, y: int) -> bool:
 
 
 @inline_kernel
-def _walk_past(state: State, slot: int, other: int, x: int, y: int) -> None:
+def _walk_past(state: State, slot: int, other: int, pixels: int) -> None:
     """Do as `_move_with_care` does, for the commonest contact of a crowd.
 
     A hit ends the walk on its axis. What is left runs along the other's face, so it is free.
     """
-    rest, (low, high) = state.rest, path_of(state, slot, x, y)
+    rest, (low, high) = state.rest, sweep_of(state, slot, pixels)
+    x, y = part_of(pixels, X), part_of(pixels, Y)
     state.turn, state.near[0], rest[X], rest[Y] = slot, other, x, y
     bring_into_order(state, other)
     if bounds_overlap(state, other, low, high):
@@ -411,18 +420,32 @@ def _walk_past(state: State, slot: int, other: int, x: int, y: int) -> None:
 
 
 @inline_kernel
-def act(state: State, slot: int, scanning: bool) -> None:
-    """Give a mover that is due its act."""
+def act(state: State, slot: int) -> None:
+    """Give a walker of a world that does not scan its act."""
     flags = state.flags[slot]
     if flags & KILLED or not flags & FORCED | pair_at(state.velocity, slot):
         return
     pixels = take_pixels(state, slot, flags)
-    end = pair_sum(pair_at(state.position, slot), pixels)
-    if scanning and is_free_at(state, slot, end):
-        store_pair(state.position, slot, end)
-    elif pixels:
-        x, y = part_of(pixels, X), part_of(pixels, Y)
-        if not scanning and _has_one_plain_partner(state, slot, x, y):
-            _walk_past(state, slot, state.partners[slot, 0], x, y)
+    if pixels:
+        if _has_one_plain_partner(state, slot, pixels):
+            _walk_past(state, slot, state.partners[slot, 0], pixels)
         else:
-            _move_with_care(state, slot, pixels, scanning)
+            _move_with_care(state, slot, pixels, False)
+
+
+@inline_kernel
+def act_in_turn(state: State) -> None:
+    """Give all the due movers of a world that scans their acts, four slots at a time."""
+    for index in range(state.scanner_count):
+        first = state.scanners[index, FIRST]
+        due = state.scanners[index, MEMBERS] & ~state.idle[first >> 6]
+        while due:
+            first, due = first + lowest_bit(due), bits_from(due, lowest_bit(due))
+            row, pixels = drift_until_walker(state, first, due)
+            if row == QUAD:
+                first, due = first + QUAD, bits_from(due, QUAD)
+            else:
+                slot, first = first + row, first + row + 1
+                _move_with_care(state, slot, pixels, True)
+                # It may have killed a later one.
+                due = bits_from(due, row + 1) & ~bits_from(state.idle[slot >> 6], first)

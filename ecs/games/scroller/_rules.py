@@ -235,9 +235,9 @@ def _chase(world: SystemWorld, enemy: int, player: int) -> None:
 
 @ecs.on_act(WaveMember)
 def bring_in_wave(world: SystemWorld, enemy: int) -> None:
-    member = world.get(enemy, WaveMember)
-    called = world.get(world.first(Progress), Camera).stop == member.stop
-    if called and not world.has(enemy, Enemy):
+    stop = world.get(world.first(Progress), Camera).stop
+    if world.get(enemy, WaveMember).stop == stop and not world.has(enemy, Enemy):
+        member = world.get(enemy, WaveMember)
         body = Collider(member.width, member.height, layer=member.layer, mask=member.mask)
         world.set(enemy, Enemy(True), Velocity(0, 0), body)
 
@@ -314,10 +314,9 @@ def play(world: SystemWorld, player: int) -> None:
 @ecs.on_act(Section)
 def enter_section(world: SystemWorld, entity: int) -> None:
     player, section = world.first(Progress), world.get(entity, Section)
-    progress = world.get(player, Progress)
     inside = 0 <= world.center(player).x - world.get(entity, Position).x < section.width
-    if inside and progress.section != section.number:
-        world.set(player, progress.replace(section=section.number))
+    if inside and world.get(player, Progress).section != section.number:
+        world.set(player, world.get(player, Progress).replace(section=section.number))
         world.signal(entity, player)
 
 
@@ -325,10 +324,10 @@ def enter_section(world: SystemWorld, entity: int) -> None:
 def reach_trigger(world: SystemWorld, trigger: int) -> None:
     # A trigger is a whole column of the level, so that the player cannot walk round it.
     player, column = world.first(Progress), world.get(trigger, Position).x
-    progress, camera = world.get(player, Progress), world.get(player, Camera)
     body = world.bounds(player)
-    if progress.phase != Phase.PLAYING or body.x + body.width <= column:
+    if body.x + body.width <= column or world.get(player, Progress).phase != Phase.PLAYING:
         return
+    progress, camera = world.get(player, Progress), world.get(player, Camera)
     # While a wave holds the camera, no other wave starts. Checkpoints wait too, or the player
     # could die and start again beyond the wave.
     if world.alive(camera.stop) and not world.has(trigger, Dialogue):
