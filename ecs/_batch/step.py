@@ -45,7 +45,7 @@ from ecs._batch.worlds import (
 )
 from ecs._compile import entry_point, inline_kernel, kernel, outlined_kernel, will_need
 from ecs._compile.calls import call_system
-from ecs._compile.integers import select
+from ecs._compile.integers import least, lowest_bit, select, without_lowest
 from ecs._compile.loops import wide_range
 from ecs._compile.memory import (
     FLOAT_BYTES,
@@ -59,9 +59,10 @@ from ecs._compile.memory import (
     store_float,
     store_word,
 )
+from ecs._compile.vectors import items_among
 from ecs._data.errors import BufferFullError
 from ecs._data.records import Outcome
-from ecs._data.schema import State
+from ecs._data.schema import GROUP, State
 from ecs._data.table import CHUNK_BYTES
 from ecs._tick.lifecycle import has_room
 from ecs._tick.random import next_seed, seed_random
@@ -97,19 +98,30 @@ def load_parts_for(workspace: State, draws: int) -> None:
 
 
 @inline_kernel
+def _write_watched_chunk(plan: Plan, chunk: int, words: int, address: int) -> None:
+    for word in wide_range(CHUNK_BYTES // 8):
+        item = plan.watched_items[chunk - plan.first_watched_chunk, word]
+        while item >= 0:
+            store_float(address + item * FLOAT_BYTES, load_word(words + 8 * word))
+            item = plan.same_items[item]
+
+
+@inline_kernel
 def _write_watched(orders: Orders, world: int, plan: Plan, address: int) -> None:
     """The watched fields are the template's, except in the chunks that the world has claimed."""
     copy_bytes(address, address_of_column(plan.watched), len(plan.watched) * FLOAT_BYTES)
-    for index in range(plan.always_claimed, orders.records[record_of(orders, world) + CLAIM_COUNT]):
-        chunk = load_half(own_claims(orders, world) + index * CLAIM_BYTES)
-        chunk -= plan.first_watched_chunk
-        if 0 <= chunk < len(plan.watched_items):
+    claims, count = (
+        own_claims(orders, world),
+        orders.records[record_of(orders, world) + CLAIM_COUNT],
+    )
+    for first in range(plan.always_claimed, count, GROUP):
+        block = claims + first * CLAIM_BYTES
+        watched = items_among(block, plan.first_watched_chunk, len(plan.watched_items))
+        watched &= (1 << least(count - first, GROUP)) - 1
+        while watched:
+            index, watched = first + lowest_bit(watched), without_lowest(watched)
             words = own_chunks(orders, world) + index * CHUNK_BYTES
-            for word in wide_range(CHUNK_BYTES // 8):
-                item = plan.watched_items[chunk, word]
-                while item >= 0:
-                    store_float(address + item * FLOAT_BYTES, load_word(words + 8 * word))
-                    item = plan.same_items[item]
+            _write_watched_chunk(plan, load_half(claims + index * CLAIM_BYTES), words, address)
 
 
 @inline_kernel
@@ -274,7 +286,9 @@ def carry_out_orders(
     waiting = 0
     for world in range(first, end):
         if world + _LEAD < end and orders.order[world + _LEAD] != DONE:
-            prefetch_world(orders, world + _LEAD)
+            prefetch_world(
+                orders, world + _LEAD, orders.records[record_of(orders, world) + CLAIM_COUNT]
+            )
         _carry_out(orders, world, workspaces, ticks, whose)
         waiting |= orders.order[world]
     return not waiting

@@ -36,7 +36,7 @@ from ecs._data.table import CACHE_LINE, CHUNK, CHUNK_BYTES, aligned_zeros
 CLAIM_BYTES = 4
 
 _FIRST_SPARE_CHUNKS = 32
-_PREFETCHED_LINES = 8
+_LINES_AT_ONCE = 8
 # The parts of a `Room` that a batch's worlds may come to need more of.
 GROWING = "slots", "contacts", "changed_cells", "nodes"
 
@@ -52,11 +52,13 @@ def own_claims(orders: Orders, world: int) -> int:
 
 
 @inline_kernel
-def prefetch_world(orders: Orders, world: int) -> None:
-    # A fixed number is quicker to ask for, and the processor fetches what follows by itself.
-    for line in wide_range(_PREFETCHED_LINES):
-        prefetch(own_chunks(orders, world) + line * CACHE_LINE)
-    prefetch(own_claims(orders, world))
+def prefetch_world(orders: Orders, world: int, like: int) -> None:
+    # A neighbour has about as many chunks, and its record is in the cache already.
+    chunks = own_chunks(orders, world)
+    for line in range(chunks, chunks + like * CHUNK_BYTES, _LINES_AT_ONCE * CACHE_LINE):
+        for step in wide_range(_LINES_AT_ONCE):
+            prefetch(line + step * CACHE_LINE)
+        prefetch(own_claims(orders, world) + (line - chunks) // (CHUNK_BYTES // CLAIM_BYTES))
     prefetch(address_of_word(orders, record_of(orders, world)))
 
 
@@ -79,15 +81,21 @@ def _forget_world(state: State) -> None:
 @inline_kernel
 def _common_claims(state: State, claims: int, most: int) -> int:
     """Return how many of a world's first claims the workspace has in the same order."""
-    common = 0
-    while common + GROUP <= most:
-        differences = differing_items(state.claims, common, claims + common * CLAIM_BYTES)
+    for first in range(0, most, GROUP):
+        differences = differing_items(state.claims, first, claims + first * CLAIM_BYTES)
         if differences:
-            return common + lowest_bit(differences)
-        common += GROUP
-    while common < most and state.claims[common] == load_half(claims + common * CLAIM_BYTES):
-        common += 1
-    return common
+            return least(first + lowest_bit(differences), most)
+    return most
+
+
+@inline_kernel
+def _copy_chunks(state: State, chunks: int, count: int, inward: bool) -> None:
+    for index in wide_range(count):
+        own, place = (
+            chunks + index * CHUNK_BYTES,
+            address_of(state) + state.claims[index] * CHUNK_BYTES,
+        )
+        copy_bytes(place if inward else own, own if inward else place, CHUNK_BYTES)
 
 
 @inline_kernel
@@ -102,9 +110,8 @@ def check_out(orders: Orders, world: int, plan: Plan, state: State) -> None:
     for index in range(common, count):
         chunk = state.claims[index] = load_half(claims + index * CLAIM_BYTES)
         state.claimed[chunk] = 1
-    for index in wide_range(count):
-        target = block + state.claims[index] * CHUNK_BYTES
-        copy_bytes(target, chunks + index * CHUNK_BYTES, CHUNK_BYTES)
+        copy_bytes(block + chunk * CHUNK_BYTES, chunks + index * CHUNK_BYTES, CHUNK_BYTES)
+    _copy_chunks(state, chunks, common, True)
     state.claim_count = count
     _forget_world(state)
 
@@ -121,14 +128,12 @@ def check_out_template(plan: Plan, state: State) -> None:
 
 @inline_kernel
 def check_in(orders: Orders, world: int, state: State) -> None:
-    block, chunks, claims = address_of(state), own_chunks(orders, world), own_claims(orders, world)
+    claims = own_claims(orders, world)
     count_word, count = record_of(orders, world) + CLAIM_COUNT, state.claim_count
     for index in range(orders.records[count_word], count):
         store_half(claims + index * CLAIM_BYTES, state.claims[index])
     orders.records[count_word] = count
-    for index in wide_range(count):
-        source = block + state.claims[index] * CHUNK_BYTES
-        copy_bytes(chunks + index * CHUNK_BYTES, source, CHUNK_BYTES)
+    _copy_chunks(state, own_chunks(orders, world), count, False)
 
 
 class Workspaces:
@@ -192,7 +197,8 @@ class Worlds:
         # An odd number of lines, so that the worlds start in different sets of the cache.
         shape = len(self.records), chunks + -chunks % 4 + 2
         own_chunks = aligned_zeros(shape[0] * shape[1] * CHUNK_BYTES).view(CHUNK).reshape(shape)
-        own_claims = np.zeros(shape, np.int32)
+        # The last world's claims too are read in whole groups.
+        own_claims = np.zeros((shape[0] + 1, shape[1]), np.int32)[:-1]
         held = self.chunks.shape[1]
         own_chunks[:, :held], own_claims[:, :held] = self.chunks, self.claims
         self.chunks, self.claims, self.orders.capacity = own_chunks, own_claims, shape[1]

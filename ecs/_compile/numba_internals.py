@@ -13,7 +13,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple, Protocol
 
 import numba
-from llvmlite import binding
+from llvmlite import binding, ir
 from numba import _dynfunc, types
 from numba.core import (
     callconv,
@@ -149,9 +149,18 @@ class _Lower(lowering.Lower):  # type: ignore[misc]
 
 
 def _emit_floor(builder: Any, dividend: Any, divisor: Any) -> Any:
-    """For a negative `n`, `n // d` is `~(~n // d)`."""
-    sign = builder.ashr(dividend, dividend.type(63))
-    return builder.xor(builder.udiv(builder.xor(dividend, sign), divisor), sign)
+    """For a negative `n`, `n // d` is `~(~n // d)`. For a constant power of two it is a shift."""
+    word, truth = dividend.type, cgutils.bool_t
+    sign = builder.ashr(dividend, word(63))
+    quotient = builder.xor(builder.udiv(builder.xor(dividend, sign), divisor), sign)
+    is_known = builder.module.declare_intrinsic(
+        "llvm.is.constant", [word], ir.FunctionType(truth, [word])
+    )
+    has_one_bit = builder.icmp_signed("==", builder.ctpop(divisor), word(1))
+    shifted = builder.ashr(dividend, builder.cttz(divisor, truth(1)))
+    return builder.select(
+        builder.and_(builder.call(is_known, [divisor]), has_one_bit), shifted, quotient
+    )
 
 
 def _emit_modulo(builder: Any, dividend: Any, divisor: Any) -> Any:

@@ -121,6 +121,12 @@ def pair_quotient(dividends: Pairs, divisors: Pairs | int) -> Pairs:
     return _each(narrow_quotient, dividends, divisors)
 
 
+@_by_axis(ir.IRBuilder.ashr)
+def pair_shifted(numbers: Pairs, places: Pairs | int) -> Pairs:
+    """Shift down."""
+    return _each(operator.rshift, numbers, places)
+
+
 @_by_axis(emit_least)
 def pair_least(first: Pairs, second: Pairs | int) -> Pairs:
     return _each(min, first, second)
@@ -140,6 +146,16 @@ def where_equal(first: int, second: int, chosen: int, otherwise: int) -> int:
     """Take from `chosen` the halves on whose axis two pairs are equal."""
     picks = (chosen if part_of(first, n) == part_of(second, n) else otherwise for n in (0, 1))
     return _joined(*map(part_of, picks, (0, 1)))
+
+
+def _emit_if_negative(builder: Any, signs: Any, chosen: Any, otherwise: Any) -> Any:
+    return builder.select(builder.icmp_signed("<", signs, _PAIR(None)), chosen, otherwise)
+
+
+@_by_axis(_emit_if_negative)
+def where_negative(signs: int, chosen: int, otherwise: int) -> int:
+    """Take from `chosen` the halves on whose axis a pair is negative."""
+    return where_equal(pair_greatest(signs, 0), signs, otherwise, chosen)
 
 
 @_by_axis(lambda builder, pair: builder.shuffle_vector(pair, pair, _PAIR([1, 0])))

@@ -258,7 +258,21 @@ def _emit_differences(context: Any, builder: Any, call: Any, values: Any) -> Any
 @compiled_as(lambda *arguments: (types.int64, _emit_differences))
 def differing_items(column: Any, first: int, address: int) -> int:
     """Return a bit for each of a block of 32-bit items that differs from those at an address."""
-    return sum(1 << n for n in range(GROUP) if column[first + n] != load_half(address + 4 * n))
+    items = range(min(GROUP, len(column) - first))
+    return sum(1 << n for n in items if column[first + n] != load_half(address + 4 * n))
+
+
+def _emit_range_test(context: Any, builder: Any, call: Any, values: Any) -> Any:
+    address, *limits = values
+    items = builder.load(builder.inttoptr(address, _SLOTS.as_pointer()), align=4)
+    first, count = (_copies(builder, builder.trunc(each, _HALF)) for each in limits)
+    return _bits_of(builder, builder.icmp_unsigned("<", builder.sub(items, first), count))
+
+
+@compiled_as(lambda *arguments: (types.int64, _emit_range_test))
+def items_among(address: int, first: int, count: int) -> int:
+    """Return a bit for each of a block of 32-bit items that is one of so many from `first`."""
+    return sum(1 << n for n in range(GROUP) if 0 <= load_half(address + 4 * n) - first < count)
 
 
 def _emit_countdown(context: Any, builder: Any, call: Any, values: Any) -> Any:

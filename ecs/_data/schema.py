@@ -335,6 +335,7 @@ class State(Table):
     listed = Scalar()  # Zero, as in fresh scratch, has them listed anew.
     scanning = Scalar()
     looked_ahead = Scalar()
+    loose_statics = Scalar()  # Not zero if there are any.
     scanner_count = Scalar()
     run_count = Scalar()
     span_count = Scalar()
@@ -376,6 +377,7 @@ class State(Table):
     quantised_lanes = blockers.viewed_as(np.uint16)
     distances = Column(np.int64, _slots)  # Of those in `near`, for the sensor of the nearest.
     riders = Column(np.int32, _slots)
+    faces = riders.viewed_as(np.int32)  # Those that `blockers` block with, where one is a slant.
     struck_by = Column(np.int32, _slots)  # A pusher's slot plus one.
     carried_by = Column(np.int32, _slots)
     pushed = Column(np.int32, _slots)  # The slots that have either.

@@ -13,6 +13,7 @@ from ecs._compile.pairs import (
     pair_greatest,
     pair_least,
     pair_of,
+    pair_shifted,
     pair_sum,
 )
 from ecs._data.schema import BIAS, State, X, Y
@@ -36,6 +37,11 @@ def half(packed: int, axis: int) -> int:
 def centre_of(state: State, slot: int, axis: int) -> int:
     centre: int = state.position[slot, axis] + (state.size[slot, axis] >> 1)
     return centre
+
+
+@inline_kernel
+def centre_pair(state: State, slot: int) -> int:
+    return pair_sum(pair_at(state.position, slot), pair_shifted(pair_at(state.size, slot), both(1)))
 
 
 @inline_kernel

@@ -5,7 +5,7 @@ box holds. Each neighbour then cuts off one side, so that a body on a floor is f
 """
 
 from ecs._compile import inline_kernel, outlined_kernel
-from ecs._compile.integers import highest_bit, lowest_bit, rarely
+from ecs._compile.integers import rarely
 from ecs._compile.pairs import (
     Pairs,
     Quad,
@@ -14,7 +14,6 @@ from ecs._compile.pairs import (
     pair_difference,
     pair_greatest,
     pair_least,
-    pair_of,
     pair_sum,
     quad_at,
     store_pair,
@@ -23,21 +22,16 @@ from ecs._compile.pairs import (
     where_equal,
 )
 from ecs._data.limits import MAX_COORDINATE
-from ecs._data.schema import BIAS, SHAPED, VELOCITY, State, X, Y
+from ecs._data.schema import BIAS, SHAPED, VELOCITY, State
 from ecs._tick.boxes import high_corner, low_corner
 from ecs._tick.builtins import Response
 from ecs._tick.shapes import (
-    BOTTOM,
-    CELL_SIZE,
     CELLS_A_WORD,
-    LEFT,
-    RIGHT,
     SLANTED,
-    TOP,
-    cells_under,
+    box_of_cells,
+    cells_in,
     is_grid,
     kinds_along,
-    lines_within,
     reaches_into,
 )
 
@@ -96,19 +90,14 @@ def _berth_of(state: State, slot: int) -> int:
 @outlined_kernel
 def _keep_out_of_cells(state: State, slot: int, grid: int, low: int, high: int) -> int:
     """Cut by each row of a grid's cells under a box. Return their kinds, or -1 for too many."""
-    shape, box = state.shape[grid], lines_within(state, grid, low, high)
-    column, end_of_columns = cells_under(state, shape, X, box[LEFT], box[RIGHT] - 1)
-    first_row, end_of_rows = cells_under(state, shape, Y, box[TOP], box[BOTTOM] - 1)
-    if rarely(not 0 < end_of_columns - column <= CELLS_A_WORD):
-        return -1 if column < end_of_columns else 0
-    width, height = state.shapes[shape, CELL_SIZE + X], state.shapes[shape, CELL_SIZE + Y]
-    found, origin = 0, low_corner(state, grid)
+    overlaps, (column, end_of_columns), (first_row, end_of_rows) = cells_in(state, grid, low, high)
+    if rarely(not overlaps or end_of_columns - column > CELLS_A_WORD):
+        return -1 if overlaps else 0
+    found = 0
     for row in range(first_row, end_of_rows):
         kinds = kinds_along(state, grid, row, column, end_of_columns)
         if kinds:
-            left, right = column + (lowest_bit(kinds) >> 2), column + (highest_bit(kinds) >> 2) + 1
-            start = pair_sum(origin, pair_of(left * width, row * height))
-            end = pair_sum(origin, pair_of(right * width - 1, (row + 1) * height - 1))
+            start, end = box_of_cells(state, grid, column, kinds, (row, row + 1))
             # A body steps down a slope that it only touches.
             _keep_out_of(state, slot, start, end, _berth_of(state, slot) | (kinds & SLANTED != 0))
             found |= kinds

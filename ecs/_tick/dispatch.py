@@ -9,11 +9,12 @@ from typing import Any
 
 import numpy as np
 
-from ecs._compile import entry_point, inline_kernel, optional_entry_point
+from ecs._compile import entry_point, inline_kernel, optional_entry_point, outlined_kernel
 from ecs._compile.callbacks import call_python
 from ecs._compile.calls import call_system
 from ecs._compile.components import giver_of
 from ecs._compile.integers import assume, bit, lowest_bit, places_above, rarely, without_lowest
+from ecs._compile.loops import wide_range
 from ecs._data.component import code_for
 from ecs._data.records import Contact, EventKind
 from ecs._data.schema import (
@@ -23,12 +24,13 @@ from ecs._data.schema import (
     KILLED,
     NEWBORN,
     POSITION,
+    VELOCITY,
     State,
 )
 from ecs._tick.builtins import Timer
 from ecs._tick.entities import handle_of, is_alive, slot_of
 from ecs._tick.events import AT_X, AT_Y, ENTITY, KIND, NORMAL_X, NORMAL_Y, OTHER
-from ecs._tick.members import END, may_have_members, next_member
+from ecs._tick.members import END, is_member, may_have_members, next_member
 from ecs._tick.selections import has_flags, is_selected, members_of, next_word_of
 from ecs._tick.storage import erase, is_known, read_unchecked, set_for, set_of, write
 
@@ -67,8 +69,12 @@ def _acts(state: State, selection: tuple[int, ...], slot: int) -> bool:
     if selection[0] & (POSITION | COLLIDER) and not has_flags(state, selection, slot, 0):
         return False
     assume(slot < len(state.flags))
-    assume(state.flags[slot] & ALIVE)
-    assume(members_of(state, selection, slot >> 6) & bit(slot))
+    # One by one, since LLVM learns nothing about the parts from a claim about them all.
+    for flag in (ALIVE, POSITION, VELOCITY):
+        if flag & (selection[0] | POSITION * (selection[0] & (VELOCITY | COLLIDER) != 0)):
+            assume(state.flags[slot] & flag)
+    for index in wide_range(1, len(selection)):
+        assume(is_member(state, set_for(state, selection[index]), slot))
     return True
 
 
@@ -204,10 +210,8 @@ def _is_due(state: State, system: int) -> bool:
     return bool(interval == 1 or state.tick % interval == 0)
 
 
-@inline_kernel
-def run_systems(state: State) -> None:
-    if not state.triggers & (state.raised_kinds | EVERY_TICK):
-        return
+@outlined_kernel
+def _call_due_systems(state: State) -> None:
     system, state.in_systems = 0, 1
     while system < len(state.schedule):
         if _is_due(state, system):
@@ -215,3 +219,9 @@ def run_systems(state: State) -> None:
             call_system(state.schedule[system, _ADDRESS], state)
         system = system + 1 if state.raised_kinds else state.schedule[system, _NEXT]
     state.in_systems = 0
+
+
+@inline_kernel
+def run_systems(state: State) -> None:
+    if state.triggers & (state.raised_kinds | EVERY_TICK):
+        _call_due_systems(state)

@@ -4,12 +4,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ecs._compile import entry_point, inline_kernel, kernel, outlined_kernel
-from ecs._compile.integers import greatest, least, lowest_bit, rarely, select, without_lowest
+from ecs._compile.integers import bit, greatest, least, lowest_bit, rarely, select, without_lowest
 from ecs._compile.loops import wide_range
 from ecs._compile.memory import load_word, store_word
+from ecs._compile.pairs import pair_difference, part_of
 from ecs._data.limits import INT64_MAX
 from ecs._data.schema import NEWBORN, POSITION, SENSOR, SHAPED, State, X, Y
-from ecs._tick.boxes import centre_of, corner
+from ecs._tick.boxes import centre_pair, corner
 from ecs._tick.entities import handle_of
 from ecs._tick.members import END, next_word, word_of
 from ecs._tick.queries import list_boxes
@@ -191,27 +192,32 @@ def paint_view(
 
 @inline_kernel
 def _measure_others(
-    state: State, slot: int, flags: int, code: int, manhattan: int
-) -> tuple[int, int]:
-    """Fill `near` and `distances` with the others of a selection.
+    state: State, slot: int, flags: int, code: int, manhattan: int, lists: bool
+) -> tuple[int, int, int]:
+    """Return how many others a selection has, and the nearest's index and slot.
 
-    Return their number, and the index of the nearest.
+    If it `lists` them, it does so in `near` and `distances`.
     """
-    group, x, y = set_for(state, code), centre_of(state, slot, X), centre_of(state, slot, Y)
-    found = best = word = 0
+    group, centre = set_for(state, code), centre_pair(state, slot)
+    found = best = nearest = word = 0
     shortest = INT64_MAX
     while word != END:
-        bits = word_of(state, group, word)
+        bits = word_of(state, group, word) & ~select(word == slot >> 6, bit(slot), 0)
         while bits:
             other, bits = word << 6 | lowest_bit(bits), without_lowest(bits)
-            if state.flags[other] & (flags | NEWBORN) == flags and other != slot:
-                across, down = centre_of(state, other, X) - x, centre_of(state, other, Y) - y
+            if state.flags[other] & (flags | NEWBORN) == flags:
+                gap = pair_difference(centre_pair(state, other), centre)
+                across, down = part_of(gap, X), part_of(gap, Y)
                 distance = abs(across) + abs(down) if manhattan else across * across + down * down
-                state.near[found], state.distances[found] = other, distance
-                best, shortest = select(distance < shortest, found, best), least(distance, shortest)
-                found += 1
+                if lists:
+                    state.near[found], state.distances[found] = other, distance
+                best, nearest = (
+                    select(distance < shortest, found, best),
+                    select(distance < shortest, other, nearest),
+                )
+                found, shortest = found + 1, least(distance, shortest)
         word = next_word(state, group, word + 1)
-    return found, best
+    return found, best, nearest
 
 
 @outlined_kernel
@@ -232,10 +238,11 @@ def find_nearest(
     state: State, slot: int, flags: int, code: int, count: int, manhattan: int
 ) -> NDArray[np.int64]:
     """Return up to `count` others of a selection, the nearest first and else in slot order."""
-    found, best = _measure_others(state, slot, flags | POSITION, code, manhattan)
+    found, best, other = _measure_others(state, slot, flags | POSITION, code, manhattan, count > 1)
     handles = new_result(state, least(count, found))
     for place in wide_range(least(count, found)):
         if place:
             best = _take_nearest(state, found, best)
-        handles[np.uint64(place)] = handle_of(state, state.near[best])
+            other = state.near[best]
+        handles[np.uint64(place)] = handle_of(state, other)
     return handles

@@ -19,8 +19,10 @@ def _period(state: State, slot: int) -> int:
 def _handed_over(state: State, giver: int, taker: int, axis: int) -> int:
     """Return the velocity at which `taker` has the real speed of `giver`."""
     velocity: int = state.velocity[giver, axis]
+    if not velocity:
+        return 0
     old, new = _period(state, giver), _period(state, taker)
-    if old == new or not velocity:
+    if old == new:
         return velocity
     # To the nearest, since always rounding down would drain a mixed crowd of its speed.
     speed = least((2 * abs(velocity) * new + old) // (2 * old), MAX_SPEED)
@@ -169,15 +171,6 @@ def _halt(state: State, slot: int) -> None:
 
 
 @inline_kernel
-def stop(state: State, slot: int, count: int, axis: int, direction: int) -> None:
-    """Respond in any way but by bouncing."""
-    if state.response[slot] == Response.SLIDE:
-        _slide(state, slot, count, axis, direction)
-    else:
-        _halt(state, slot)
-
-
-@inline_kernel
 def _was_only_shoved(state: State, slot: int, axis: int, direction: int) -> bool:
     """A bouncer that reflected then would turn toward the wall."""
     return bool(
@@ -191,5 +184,7 @@ def respond(state: State, slot: int, count: int, axis: int, direction: int) -> N
         state.remainder[slot, axis] = state.rest[axis] = 0
     elif state.response[slot] == Response.BOUNCE:
         _bounce(state, slot, count, axis, direction)
+    elif state.response[slot] == Response.SLIDE:
+        _slide(state, slot, count, axis, direction)
     else:
-        stop(state, slot, count, axis, direction)
+        _halt(state, slot)

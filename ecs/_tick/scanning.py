@@ -31,7 +31,7 @@ from ecs._compile.pairs import (
     pair_greatest,
     pair_least,
     pair_product,
-    pair_quotient,
+    pair_shifted,
     pair_sum,
     quad_at,
     select_rows,
@@ -81,9 +81,10 @@ MAX_HORIZON, _MAX_LEAD, _MARGIN = 12, 96, 2
 @inline_kernel
 def _list_runs(state: State) -> bool:
     """Cover the loose colliders with groups of slots, in runs; return whether there are few."""
-    count, groups, word = 0, 0, next_word(state, LOOSE, 0)
+    count, groups, word, state.loose_statics = 0, 0, next_word(state, LOOSE, 0), 0
     while word != END:
         first, bits = 64 * word, word_of(state, LOOSE, word)
+        state.loose_statics |= bits & ~word_of(state, MOVERS, word)
         while bits:
             first, bits = first + lowest_bit(bits), bits_from(bits, lowest_bit(bits))
             state.runs[count, FIRST], members, length = first, bits, 0
@@ -171,7 +172,7 @@ def _lead(velocity: Pairs, acceleration: Pairs, ticks: int) -> Pairs:
     """Guess the pixels that a mover will go in so many ticks."""
     speed = pair_sum(velocity, pair_product(acceleration, both(ticks >> 1)))
     # Close to a hundredth, and a little more.
-    ahead = pair_quotient(pair_product(speed, both(21 * ticks)), both(2048))
+    ahead = pair_shifted(pair_sum(pair_product(speed, both(21 * ticks)), both(1024)), both(11))
     return pair_greatest(pair_least(ahead, both(_MAX_LEAD)), both(-_MAX_LEAD))
 
 
@@ -254,7 +255,6 @@ def _fit_tightly(state: State) -> None:
     for index in range(state.run_count):
         for group in range(state.runs[index, FIRST], state.runs[index, _LAST_GROUP] + 1, GROUP):
             fit_rows(state.fat_low, state.fat_high, state.position, state.size, group)
-    state.indexed = 1
 
 
 @inline_kernel
@@ -276,9 +276,10 @@ def _fatten_quad(state: State, first: int, movers: int, ticks: int) -> None:
 @outlined_kernel
 def look_ahead_for_all(state: State) -> None:
     """Start afresh, with the lists that are sure to be needed. That is quicker than one by one."""
-    _fit_tightly(state)
+    if state.loose_statics:
+        _fit_tightly(state)
     forget_stale(state)
-    state.looked_ahead, ticks = 1, _ticks_ahead(state)
+    state.indexed, state.looked_ahead, ticks = 1, 1, _ticks_ahead(state)
     for index in range(state.scanner_count):
         first, movers = state.scanners[index, FIRST], state.scanners[index, MEMBERS]
         while movers:
@@ -305,7 +306,7 @@ def refit_written(state: State) -> None:
             _refit(state, slot, low_corner(state, slot), high_corner(state, slot), 0)
     else:
         _fit_tightly(state)
-        state.looked_ahead = 0
+        state.indexed, state.looked_ahead = 1, 0
         for index in range(state.scanner_count):
             movers = state.scanners[index, MEMBERS]
             while movers:

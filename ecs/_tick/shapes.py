@@ -6,10 +6,30 @@ Boxes here have a left, top, right and bottom line, and only what lies strictly 
 from typing import Any
 
 from ecs._compile import inline_kernel, kernel, outlined_kernel
-from ecs._compile.integers import greatest, highest_bit, least, rarely, select, unsigned_quotient
+from ecs._compile.integers import (
+    bit_count,
+    greatest,
+    highest_bit,
+    least,
+    lowest_bit,
+    rarely,
+    select,
+    unsigned_quotient,
+)
 from ecs._compile.memory import eight_bytes
+from ecs._compile.pairs import (
+    axes_above,
+    both,
+    pair_at,
+    pair_difference,
+    pair_greatest,
+    pair_least,
+    pair_of,
+    pair_product,
+    pair_sum,
+)
 from ecs._data.schema import BIAS, ONE_WAY, RETILED, SHAPED, State, X, Y
-from ecs._tick.boxes import BOTH_AXES, bounds_overlap, half, high_corner, low_corner
+from ecs._tick.boxes import bounds_overlap, half, high_corner, low_corner
 from ecs._tick.changed_cells import TILE, key_of_cell, row_of_cell
 
 # The fields of a row of `shapes`. The first two are pairs, x then y.
@@ -136,20 +156,63 @@ def _kinds_row_by_row(state: State, slot: int, columns: _Range, rows: _Range, en
 
 
 @inline_kernel
-def _kinds_in(state: State, slot: int, box: Lines, enough: int) -> int:
+def cells_in(state: State, slot: int, low: int, high: int) -> tuple[bool, _Range, _Range]:
+    """Return whether a packed box overlaps a grid, and if so which of its columns and rows."""
+    origin, shape = low_corner(state, slot), state.shape[slot]
+    first = pair_greatest(pair_difference(low, origin), 0)
+    last = pair_least(pair_difference(high, origin), pair_sum(pair_at(state.size, slot), both(-1)))
+    columns = (
+        _cell_at(state, shape, X, half(first, X)),
+        _cell_at(state, shape, X, half(last, X)) + 1,
+    )
+    rows = _cell_at(state, shape, Y, first >> 32), _cell_at(state, shape, Y, last >> 32) + 1
+    return not axes_above(first, last), columns, rows
+
+
+@inline_kernel
+def _kinds_in(state: State, slot: int, low: int, high: int, enough: int) -> int:
     """Return the kinds of the tiles under a box, or of some if they include one that is enough."""
-    shape = state.shape[slot]
-    columns = cells_under(state, shape, X, box[LEFT], box[RIGHT] - 1)
-    rows = cells_under(state, shape, Y, box[TOP], box[BOTTOM] - 1)
-    count, step = columns[1] - columns[0], state.shape_aids[shape, ROW_BYTES]
-    if count <= 0:
+    overlaps, columns, rows = cells_in(state, slot, low, high)
+    if not overlaps:
         return 0
+    shape, count = state.shape[slot], columns[1] - columns[0]
     if rarely(count > CELLS_A_WORD or state.features & RETILED):
         return _kinds_row_by_row(state, slot, columns, rows, enough)
-    kinds, first = 0, state.shape_aids[shape, FIRST_BYTE] + (columns[0] >> 1)
-    for byte in range(first + rows[0] * step, first + rows[1] * step, step):
+    step, first = state.shape_aids[shape, ROW_BYTES], state.shape_aids[shape, FIRST_BYTE]
+    top = first + (columns[0] >> 1) + rows[0] * step
+    bottom = top + (rows[1] - rows[0] - 1) * step
+    # Most boxes lie in one row or two, and then no branch has to guess which.
+    kinds = eight_bytes(state.occupancy, top) | eight_bytes(state.occupancy, bottom)
+    for byte in range(top + step, bottom, step):
         kinds |= eight_bytes(state.occupancy, byte)
     return kinds >> 4 * (columns[0] & 1) & (1 << 4 * count) - 1
+
+
+@inline_kernel
+def box_of_cells(state: State, slot: int, column: int, kinds: int, rows: _Range) -> tuple[int, int]:
+    """Return the packed box around some rows of the cells that have a kind, from a column on."""
+    shape, origin = state.shape[slot], low_corner(state, slot)
+    size = pair_of(state.shapes[shape, CELL_SIZE + X], state.shapes[shape, CELL_SIZE + Y])
+    first = pair_of(column + (lowest_bit(kinds) >> 2), rows[0])
+    end = pair_of(column + (highest_bit(kinds) >> 2) + 1, rows[1])
+    high = pair_sum(pair_sum(origin, pair_product(end, size)), both(-1))
+    return pair_sum(origin, pair_product(first, size)), high
+
+
+@inline_kernel
+def filled_box(state: State, slot: int, low: int, high: int) -> tuple[bool, int, int]:
+    """Return whether a grid's tiles under a box make one full box, and that. It must have some."""
+    _, columns, rows = cells_in(state, slot, low, high)
+    if columns[1] - columns[0] > CELLS_A_WORD or state.shape_aids[state.shape[slot], KINDS] & THIN:
+        return False, low, high
+    found, count, top, bottom = 0, 0, rows[1], rows[0]
+    for row in range(rows[0], rows[1]):
+        kinds = kinds_along(state, slot, row, columns[0], columns[1])
+        found, count = found | kinds, count + bit_count(kinds)
+        top, bottom = select(kinds, least(top, row), top), select(kinds, row + 1, bottom)
+    area = ((highest_bit(found) - lowest_bit(found) >> 2) + 1) * (bottom - top)
+    low, high = box_of_cells(state, slot, columns[0], found, (top, bottom))
+    return (found & ~FULL == 0) & (count == area), low, high
 
 
 @inline_kernel
@@ -261,44 +324,56 @@ def _face_of_pieces(state: State, slot: int, box: Lines, axis: int, direction: i
 
 
 @inline_kernel
-def _next_line(box: Lines, axis: int, direction: int) -> Lines:
-    """Return the line of pixels that a box's next pixel adds to it."""
-    left, top, right, bottom = box
-    if axis == X:
-        x = select(direction > 0, right, left - 1)
-        return x, top, x + 1, bottom
-    y = select(direction > 0, bottom, top - 1)
-    return left, y, right, y + 1
+def _next_line(low: int, high: int, axis: int, direction: int) -> tuple[int, int]:
+    """Return the line of pixels that a packed box's next pixel adds to it."""
+    own_half = 0xFFFF_FFFF if axis == X else -1 << 32
+    line = (select(direction > 0, high, low) + (direction << 32 * axis)) & own_half
+    return line | low & ~own_half, line | high & ~own_half
 
 
 @inline_kernel
-def _face_of_grid(state: State, slot: int, box: Lines, axis: int, direction: int) -> int:
-    """Where only full tiles lie ahead, it matters just whether the pixel starts a new cell."""
-    shape, line = state.shape[slot], _next_line(box, axis, direction)
-    pixel = select(axis == X, line[LEFT], line[TOP])
-    cell = _cell_at(state, shape, axis, pixel)
-    same_cell = cell == _cell_at(state, shape, axis, pixel - direction)
-    if same_cell and not state.shape_aids[shape, KINDS] & PARTIAL:
-        return NOTHING
-    kinds = _kinds_in(state, slot, line, PARTIAL)
-    # A piece of no thickness may lie on the far side of a cell that the box is in already.
-    if rarely(kinds & PARTIAL or state.shape_aids[shape, KINDS] & THIN):
-        return _face_of_pieces(state, slot, box, axis, direction)
-    passes = state.flags[slot] & ONE_WAY and axis * direction != Y
-    return NOTHING if same_cell or passes or not kinds else FLAT
+def _starts_a_cell(state: State, slot: int, axis: int, pixel: int, direction: int) -> bool:
+    shape, pixel = state.shape[slot], pixel - state.position[slot, axis] - BIAS
+    return _cell_at(state, shape, axis, pixel) != _cell_at(state, shape, axis, pixel - direction)
 
 
 @outlined_kernel
+def _face_of_grid(state: State, slot: int, low: int, high: int, axis: int, direction: int) -> int:
+    """Where only full tiles lie ahead, it matters just whether the pixel starts a new cell."""
+    start, end = _next_line(low, high, axis, direction)
+    new_cell = _starts_a_cell(state, slot, axis, half(start, axis), direction)
+    all_kinds = state.shape_aids[state.shape[slot], KINDS]
+    if not (new_cell or all_kinds & PARTIAL):
+        return NOTHING
+    kinds = _kinds_in(state, slot, start, end, PARTIAL)
+    # A piece of no thickness may lie on the far side of a cell that the box is in already.
+    if rarely(kinds & PARTIAL | all_kinds & THIN):
+        return _face_of_pieces(state, slot, lines_within(state, slot, low, high), axis, direction)
+    passes = (state.flags[slot] & ONE_WAY != 0) & (axis * direction != Y)
+    return select((new_cell & (kinds != 0)) > passes, FLAT, NOTHING)
+
+
+@inline_kernel
+def _piece_of_polygon(state: State, slot: int) -> int:
+    piece: int = state.tiles[state.shapes[state.shape[slot], FIRST_TILE], FIRST_PIECE]
+    return piece
+
+
+@outlined_kernel
+def _face_of_polygon(
+    state: State, slot: int, low: int, high: int, axis: int, direction: int
+) -> int:
+    box = lines_within(state, slot, low, high)
+    return _face_of_piece(state, slot, _piece_of_polygon(state, slot), box, axis, direction)
+
+
+@inline_kernel
 def face_met(state: State, slot: int, other: int, axis: int, direction: int) -> int:
     """Return the face of a shape that blocks a body's next pixel: flat, or the first slant."""
     low, high = low_corner(state, slot), high_corner(state, slot)
-    box = lines_within(state, other, low, high)
     if is_grid(state, other):
-        return _face_of_grid(state, other, box, axis, direction)
-    # Most pixels are nowhere near, and that is much quicker told.
-    if _polygon_reaches_into(state, other, low - BOTH_AXES, high + BOTH_AXES):
-        return _face_of_pieces(state, other, box, axis, direction)
-    return NOTHING
+        return _face_of_grid(state, other, low, high, axis, direction)
+    return _face_of_polygon(state, other, low, high, axis, direction)
 
 
 @inline_kernel
@@ -308,13 +383,14 @@ def is_grid(state: State, slot: int) -> bool:
 
 @outlined_kernel
 def _polygon_reaches_into(state: State, slot: int, low: int, high: int) -> bool:
-    piece = state.tiles[state.shapes[state.shape[slot], FIRST_TILE], FIRST_PIECE]
-    return overlaps_piece(state, piece, lines_within(state, slot, low, high))
+    return overlaps_piece(
+        state, _piece_of_polygon(state, slot), lines_within(state, slot, low, high)
+    )
 
 
 @outlined_kernel
 def _kinds_under(state: State, slot: int, low: int, high: int) -> int:
-    return _kinds_in(state, slot, lines_within(state, slot, low, high), FULL)
+    return _kinds_in(state, slot, low, high, FULL)
 
 
 @inline_kernel
@@ -343,8 +419,8 @@ def has_slant_under(state: State, slot: int, low: int, high: int) -> bool:
         return False
     if not is_grid(state, slot):
         return _polygon_reaches_into(state, slot, low, high + (1 << 32))
-    line = _next_line(lines_within(state, slot, low, high), Y, 1)
-    return _kinds_in(state, slot, line, SLANTED) & SLANTED != 0
+    start, end = _next_line(low, high, Y, 1)
+    return _kinds_in(state, slot, start, end, SLANTED) & SLANTED != 0
 
 
 @inline_kernel

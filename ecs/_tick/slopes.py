@@ -17,7 +17,6 @@ from ecs._tick.shapes import FLAT, has_slants
 from ecs._tick.solids import (
     approaches,
     can_get_round,
-    face_of_blocker,
     is_blocked,
     way_round,
 )
@@ -139,14 +138,13 @@ def _hit(state: State, slot: int, other: int, face: int, axis: int, direction: i
 
 
 @kernel
-def _keep_approached(state: State, slot: int, blockers: int, axis: int, direction: int) -> int:
+def _keep_approached(state: State, slot: int, blockers: int) -> int:
     """Drop the slants that the body is not approaching; return how many blockers stay."""
     count = 0
     for index in range(blockers):
-        other = state.blockers[index]
-        face = face_of_blocker(state, slot, other, axis, direction)
+        other, face = state.blockers[index], state.faces[index]
         if face == FLAT or approaches(state, slot, face):
-            state.blockers[count] = other
+            state.blockers[count], state.faces[count] = other, face
             count += 1
     return count
 
@@ -157,8 +155,7 @@ def _slide_round(state: State, slot: int, blockers: int, axis: int, direction: i
     at_45_degrees = axis == X or state.acceleration[slot, Y] == 0
     side = 0
     for index in range(blockers):
-        face = face_of_blocker(state, slot, state.blockers[index], axis, direction)
-        own_side = way_round(state, face, axis, at_45_degrees)
+        own_side = way_round(state, state.faces[index], axis, at_45_degrees)
         side = own_side if index == 0 or own_side == side else 0
     if side == 0:
         return False
@@ -173,7 +170,7 @@ def _slide_round(state: State, slot: int, blockers: int, axis: int, direction: i
 @optional_entry_point
 def hit_faces(state: State, slot: int, blockers: int, axis: int, direction: int) -> int:
     """Hit the blockers, and respond if all are slants; else return how many stay in `blockers`."""
-    count = _keep_approached(state, slot, blockers, axis, direction)
+    count = _keep_approached(state, slot, blockers)
     if count == 0:
         # Stepping aside against an acceleration would be energy from nowhere.
         if not state.acceleration[slot, 1 - axis]:
@@ -181,7 +178,7 @@ def hit_faces(state: State, slot: int, blockers: int, axis: int, direction: int)
         return DEALT_WITH
     slant = FLAT
     for index in range(count):
-        face = face_of_blocker(state, slot, state.blockers[index], axis, direction)
+        face = state.faces[index]
         _hit(state, slot, state.blockers[index], face, axis, direction)
         slant = face if index == 0 or face == FLAT else slant
     if slant != FLAT and state.response[slot] == Response.BOUNCE:

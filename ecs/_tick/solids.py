@@ -74,11 +74,6 @@ def face_in_way(state: State, slot: int, other: int, axis: int, direction: int) 
     return face_blocking(state, slot, other, axis, direction)
 
 
-@outlined_kernel
-def face_of_blocker(state: State, slot: int, other: int, axis: int, direction: int) -> int:
-    return face_met(state, slot, other, axis, direction) if state.flags[other] & SHAPED else FLAT
-
-
 @kernel
 def approaches(state: State, slot: int, face: int) -> bool:
     """A walk is a staircase, so a pixel may bump a slant that the body is leaving."""

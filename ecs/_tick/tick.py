@@ -218,11 +218,12 @@ def run_until(state: State, last_tick: int) -> None:
             state.tick += ticks
         else:
             tick(state)
-        work += _WORK_OF_A_TICK if state.scanning else _WORK_OF_A_TICK + state.mover_count
-        if work > _WORK_BETWEEN_CLOCKS:
-            work = 0
-            if state.deadline and clock() > state.deadline:
-                return
+        if state.deadline:
+            work += _WORK_OF_A_TICK if state.scanning else _WORK_OF_A_TICK + state.mover_count
+            if work > _WORK_BETWEEN_CLOCKS:
+                work = 0
+                if clock() > state.deadline:
+                    return
 
 
 @outlined_kernel

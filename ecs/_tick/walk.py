@@ -10,7 +10,16 @@ from ecs._compile.integers import (
     select,
     unsigned_quotient,
 )
-from ecs._compile.pairs import QUAD, pair_at, pair_of, pair_sum, part_of, store_pair
+from ecs._compile.pairs import (
+    QUAD,
+    pair_at,
+    pair_difference,
+    pair_of,
+    pair_sum,
+    part_of,
+    store_pair,
+    where_negative,
+)
 from ecs._data.limits import INT64_MAX, MAX_COORDINATE
 from ecs._data.records import EventKind
 from ecs._data.schema import COLLIDER, KILLED, NUDGED, ONE_WAY, SENSOR, SHAPED, SOFT, State, X, Y
@@ -32,10 +41,17 @@ from ecs._tick.integrate import FORCED, drift_until_walker, take_pixels
 from ecs._tick.lifecycle import kill
 from ecs._tick.neighbours import bring_into_order, find_partners
 from ecs._tick.push import push_freely, push_pixel
-from ecs._tick.responses import respond, stop
+from ecs._tick.responses import respond
 from ecs._tick.scanning import FIRST, MEMBERS, listed_neighbours
 from ecs._tick.sensors import sense_step
-from ecs._tick.shapes import KINDS, NOTHING, SLANTED, covers_part_of, has_slant_under
+from ecs._tick.shapes import (
+    NOTHING,
+    covers_part_of,
+    filled_box,
+    has_slant_under,
+    has_slants,
+    is_grid,
+)
 from ecs._tick.slopes import TURNED, hit_faces, hugs_slopes, step_down
 from ecs._tick.solids import face_blocking, meet, moves_as, stands_on_slope
 
@@ -47,24 +63,23 @@ _SEARCH_AGAIN = -2
 _SHORTEST_STRETCH, _FEW_NEIGHBOURS = 64, 8
 # Fewer than these are taken sooner one by one than by working out where they end.
 _FEW_PIXELS = 3
-# The same, for a body that can only stop.
-_SHORT_WALK = 8
+_NO_AXIS = -1
 _NEVER = 1 << 60
-_NOT_PLAIN = SENSOR | SHAPED | ONE_WAY | SOFT | NUDGED | KILLED
+_NOT_PLAIN = SENSOR | ONE_WAY | SOFT | NUDGED | KILLED
 
 
 @outlined_kernel
-def _is_shape_on_the_way(state: State, slot: int, other: int, low: int, high: int) -> bool:
-    return covers_part_of(state, other, low, high) or (
-        hugs_slopes(state, slot) and has_slant_under(state, other, low, high)
-    )
+def _hugs_on_the_way(state: State, slot: int, other: int, low: int, high: int) -> bool:
+    return hugs_slopes(state, slot) and has_slant_under(state, other, low, high)
 
 
 @inline_kernel
 def _is_on_the_way(state: State, slot: int, other: int, low: int, high: int) -> bool:
     """Nobody else moves during a walk, so only where the others are now matters."""
     if state.flags[other] & SHAPED:
-        return _is_shape_on_the_way(state, slot, other, low, high)
+        return covers_part_of(state, other, low, high) or (
+            has_slants(state) and _hugs_on_the_way(state, slot, other, low, high)
+        )
     if not bounds_overlap(state, other, low, high):
         return False
     # A solid box that a body is in already cannot block it, since a walk never turns back into it.
@@ -127,7 +142,7 @@ def _list_blockers(
     if not state.flags[slot] & SENSOR:
         for index in range(nearby):
             other = state.blockers[count] = state.near[index]
-            face = face_blocking(state, slot, other, axis, direction)
+            face = state.faces[count] = face_blocking(state, slot, other, axis, direction)
             count += face != NOTHING
             slanted |= face > NOTHING
     return count, slanted
@@ -300,54 +315,76 @@ def _walk_by(state: State, slot: int, x: int, y: int, nearby: int) -> None:
 
 
 @inline_kernel
-def _can_only_stop(state: State, slot: int, nearby: int) -> bool:
-    """Is a walk among those in `near` sure to sense nothing, and never to turn?"""
-    flags, kinds = state.flags[slot], 0
-    for index in range(nearby):
-        other = state.near[index]
-        flags |= state.flags[other] & SENSOR
-        kinds |= state.shape_aids[state.shape[other], KINDS]
-    turns = state.response[slot] == Response.BOUNCE or kinds & SLANTED != 0
-    return not (turns or flags & (SENSOR | NUDGED | ONE_WAY | SOFT))
+def _goes_straight(state: State, slot: int, other: int) -> bool:
+    """Would a walk past one other, if that is a box, sense nothing and never turn?"""
+    plain = (state.flags[slot] | state.flags[other]) & _NOT_PLAIN == 0
+    reflects = (state.response[slot] == Response.BOUNCE) > moves_as(state, other, Response.BOUNCE)
+    return bool(plain > reflects)
 
 
 @inline_kernel
-def _list_flat_blockers(state: State, slot: int, nearby: int, axis: int, direction: int) -> int:
-    """The body is in none of the boxes in `near`, so it is blocked by any that it would be in."""
-    count, step = 0, direction << 32 * axis
-    low, high = low_corner(state, slot) + step, high_corner(state, slot) + step
-    for index in range(nearby):
-        other = state.blockers[count] = state.near[index]
-        if state.flags[other] & (SHAPED | ONE_WAY | KILLED):
-            count += face_blocking(state, slot, other, axis, direction) != NOTHING
-        else:
-            count += bounds_overlap(state, other, low, high)
-    return count
+def _contact_with(state: State, slot: int, pixels: int, low: int, high: int) -> tuple[int, int]:
+    """Return the axis on which a box in a body's sweep blocks it, and the pixels taken until then.
+
+    The body must be outside the box. If it goes round a corner of that, the axis is `_NO_AXIS`.
+    """
+    size, before = pair_at(state.size, slot), pair_difference(low, high_corner(state, slot))
+    # The pixel with which the two come abreast on each axis, and the one with which they part.
+    enters = where_negative(pixels, pair_difference(low_corner(state, slot), high), before)
+    leaves = pair_sum(enters, pair_sum(pair_difference(high, low), size))
+    count_x, count_y = abs(part_of(pixels, X)), abs(part_of(pixels, Y))
+    time_x, time_y = 2 * part_of(enters, X) - 1, 2 * part_of(enters, Y) - 1
+    axis = select((time_x < 0) | ((time_y > 0) & (time_x * count_y <= time_y * count_x)), Y, X)
+    along, across = select(axis, count_y, count_x), select(axis, count_x, count_y)
+    # An x pixel goes first in a tie.
+    aside = unsigned_quotient(select(axis, time_y, time_x) * across + along - 1 + axis, 2 * along)
+    ahead = part_of(enters, axis) - 1
+    taken = pair_of(select(axis, aside, ahead), select(axis, ahead, aside))
+    signed = where_negative(pixels, pair_difference(0, taken), taken)
+    return select(aside < part_of(leaves, 1 - axis), axis, _NO_AXIS), signed
 
 
 @inline_kernel
-def _walk_straight(state: State, slot: int, x: int, y: int, nearby: int) -> None:
-    """Do as `_walk_by` does, for a body that can only stop."""
-    state.rest[X], state.rest[Y], x_lag = x, y, abs(y) - abs(x)
-    while state.rest[X] | state.rest[Y]:
-        axis, direction = _spend_pixel(state, x_lag)
-        x_lag += select(axis == X, 2 * abs(y), -2 * abs(x))
-        blockers = _list_flat_blockers(state, slot, nearby, axis, direction)
-        if blockers:
-            _hit_boxes(state, slot, blockers, axis, direction)
-            stop(state, slot, blockers, axis, direction)
-        else:
-            state.position[slot, axis] += direction
+def _walk_past(state: State, slot: int, other: int, pixels: int, low: int, high: int) -> None:
+    """Do as `_walk_by` does, for the commonest contact: with one box, and going straight.
+
+    A hit ends the walk on its axis. What is left runs along the box's face, so it is free.
+    """
+    axis, taken = _contact_with(state, slot, pixels, low, high)
+    if axis != _NO_AXIS:
+        _shift(state, slot, taken)
+        direction, left = select(part_of(pixels, axis) > 0, 1, -1), pair_difference(pixels, taken)
+        state.rest[X], state.rest[Y], state.blockers[0] = part_of(left, X), part_of(left, Y), other
+        state.rest[axis] -= direction
+        _collide(state, slot, 1, False, axis, direction)
+        pixels = pair_of(state.rest[X], state.rest[Y])
+    _shift(state, slot, pixels)
+
+
+@inline_kernel
+def _as_box(state: State, slot: int, other: int, pixels: int) -> tuple[bool, int, int]:
+    """Return whether one that is on a body's way blocks it just as a box would, and that box."""
+    if not state.flags[other] & SHAPED:
+        return True, low_corner(state, other), high_corner(state, other)
+    low, high = sweep_of(state, slot, pixels)
+    if not is_grid(state, other) or (
+        has_slants(state) and _hugs_on_the_way(state, slot, other, low, high)
+    ):
+        return False, low, high
+    is_full, low, high = filled_box(state, other, low, high)
+    return is_full > bounds_overlap(state, slot, low, high), low, high
 
 
 @outlined_kernel
 def _walk_among(state: State, slot: int, pixels: int, nearby: int) -> None:
-    x, y = part_of(pixels, X), part_of(pixels, Y)
+    other = state.near[0]
+    if nearby == 1 and _goes_straight(state, slot, other):
+        is_box, low, high = _as_box(state, slot, other, pixels)
+        if is_box:
+            _walk_past(state, slot, other, pixels, low, high)
+            return
     sort_slots(state.near, nearby)
-    if abs(x) + abs(y) <= _SHORT_WALK and _can_only_stop(state, slot, nearby):
-        _walk_straight(state, slot, x, y, nearby)
-    else:
-        _walk_by(state, slot, x, y, nearby)
+    _walk_by(state, slot, part_of(pixels, X), part_of(pixels, Y), nearby)
 
 
 @outlined_kernel
@@ -391,31 +428,22 @@ def _has_one_plain_partner(state: State, slot: int, pixels: int) -> bool:
         return False
     other, (low, high) = state.partners[slot, 0], sweep_of(state, slot, pixels)
     as_planned = contains(state.sweep_lows[slot], state.sweep_highs[slot], low, high)
-    plain = (state.flags[slot] | state.flags[other]) & _NOT_PLAIN == 0
-    response = state.response[slot]
-    reflects = (response == Response.BOUNCE) > moves_as(state, other, Response.BOUNCE)
-    special = reflects | (response == Response.PUSH) | hugs_slopes(state, slot)
-    return bool((as_planned & plain & meet(state, slot, other)) > special)
+    special = (state.response[slot] == Response.PUSH) | (state.flags[other] & SHAPED != 0)
+    plain = _goes_straight(state, slot, other) > (special | hugs_slopes(state, slot))
+    return bool(as_planned & plain & meet(state, slot, other))
 
 
 @inline_kernel
-def _walk_past(state: State, slot: int, other: int, pixels: int) -> None:
-    """Do as `_move_with_care` does, for the commonest contact of a crowd.
-
-    A hit ends the walk on its axis. What is left runs along the other's face, so it is free.
-    """
-    rest, (low, high) = state.rest, sweep_of(state, slot, pixels)
-    x, y = part_of(pixels, X), part_of(pixels, Y)
-    state.turn, state.near[0], rest[X], rest[Y] = slot, other, x, y
+def _move_past_partner(state: State, slot: int, pixels: int) -> None:
+    """Do as `_move_with_care` does, without its lists."""
+    state.turn, other = slot, state.partners[slot, 0]
     bring_into_order(state, other)
-    if bounds_overlap(state, other, low, high):
-        x_lag = _skip_to_contact(state, slot, 1, abs(x), abs(y), abs(y) - abs(x))
-        if rest[X] | rest[Y]:
-            axis, direction = _spend_pixel(state, x_lag)
-            state.blockers[0] = other
-            _collide(state, slot, 1, False, axis, direction)
-    state.position[slot, X] += rest[X]
-    state.position[slot, Y] += rest[Y]
+    low, high = low_corner(state, other), high_corner(state, other)
+    in_sweep = bounds_overlap(state, other, *sweep_of(state, slot, pixels))
+    if in_sweep > bounds_overlap(state, slot, low, high):
+        _walk_past(state, slot, other, pixels, low, high)
+    else:
+        _shift(state, slot, pixels)
     state.escaping |= is_past_limit(state, slot)
 
 
@@ -428,7 +456,7 @@ def act(state: State, slot: int) -> None:
     pixels = take_pixels(state, slot, flags)
     if pixels:
         if _has_one_plain_partner(state, slot, pixels):
-            _walk_past(state, slot, state.partners[slot, 0], pixels)
+            _move_past_partner(state, slot, pixels)
         else:
             _move_with_care(state, slot, pixels, False)
 

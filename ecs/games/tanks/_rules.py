@@ -162,8 +162,8 @@ class Delay(Component):
 
 def scaled(amount: int, numerator: int, denominator: int) -> int:
     """Round to the nearest, and alike on both sides of zero."""
-    size = (2 * abs(amount * numerator) + denominator) // (2 * denominator)
-    return size if amount * numerator > 0 else -size
+    product = amount * numerator
+    return (2 * product + denominator - (product < 0)) // (2 * denominator)
 
 
 def heading_along(x: int, y: int) -> Heading:
