@@ -28,6 +28,7 @@ from ecs._compile.kernels import core_fingerprint, core_unit
 from ecs._compile.numba_internals import cgutils, config, global_compiler_lock, templates
 from ecs._compile.sources import digest_of, family_of
 from ecs._compile.units import Options, Unit, keep_environments, link, with_callees
+from ecs._data.table import CACHE_LINE
 from loaders._collection import collector_paused
 
 INTERPRETED: bool = bool(config.DISABLE_JIT)
@@ -140,9 +141,25 @@ class _Program(NamedTuple):
     constants: dict[str, list[Any]]
 
 
+_PAGE = 4096
+
 # The symbols of the programs that are loaded, by key. Nothing is ever unloaded.
 _loaded: dict[str, str] = {}
 _environments: list[Any] = []
+
+
+def _staggered(module: Any, symbol: str) -> Any:
+    """Put padding before a program's code, of a length that differs from program to program.
+
+    Each is loaded at the start of a page. A game's dozen would otherwise all want the same few sets
+    of the processor's instruction cache, which has room for eight.
+    """
+    length = int(digest_of(symbol), 16) % (_PAGE // CACHE_LINE) * CACHE_LINE
+    padded = numba_internals.parse_module(
+        f'define void @"{symbol}.padding"() prefix [{length} x i8] zeroinitializer {{ ret void }}'
+    )
+    padded.link_in(module)
+    return padded
 
 
 def _build(unit: Unit) -> _Program:
@@ -161,7 +178,8 @@ def _build(unit: Unit) -> _Program:
     constants = keep_environments(module, f"{unit.symbol}.program", known)
     symbols = (*module.functions, *module.global_variables)
     imports = [each.name for each in symbols if each.is_declaration and each.name[:5] != "llvm."]
-    return _Program(unit.symbol, numba_internals.emit_object(module), imports, constants)
+    code = numba_internals.emit_object(_staggered(module, unit.symbol))
+    return _Program(unit.symbol, code, imports, constants)
 
 
 def _install(key: str, program: _Program) -> None:

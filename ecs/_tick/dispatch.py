@@ -14,7 +14,6 @@ from ecs._compile.callbacks import call_python
 from ecs._compile.calls import call_system
 from ecs._compile.components import giver_of
 from ecs._compile.integers import assume, bit, lowest_bit, places_above, rarely, without_lowest
-from ecs._compile.loops import wide_range
 from ecs._data.component import code_for
 from ecs._data.records import Contact, EventKind
 from ecs._data.schema import (
@@ -69,12 +68,13 @@ def _acts(state: State, selection: tuple[int, ...], slot: int) -> bool:
     if selection[0] & (POSITION | COLLIDER) and not has_flags(state, selection, slot, 0):
         return False
     assume(slot < len(state.flags))
-    # One by one, since LLVM learns nothing about the parts from a claim about them all.
-    for flag in (ALIVE, POSITION, VELOCITY):
-        if flag & (selection[0] | POSITION * (selection[0] & (VELOCITY | COLLIDER) != 0)):
-            assume(state.flags[slot] & flag)
-    for index in wide_range(1, len(selection)):
-        assume(is_member(state, set_for(state, selection[index]), slot))
+    # One by one and without a loop, or LLVM would not see in time what the system's checks ask.
+    assume(state.flags[slot] & ALIVE)
+    if selection[0] & VELOCITY:
+        assume(state.flags[slot] & VELOCITY)
+        assume(state.flags[slot] & POSITION)
+    assume(is_member(state, set_for(state, selection[1]), slot))
+    assume(is_member(state, set_for(state, selection[-1]), slot))
     return True
 
 

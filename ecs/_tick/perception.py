@@ -137,9 +137,8 @@ def find_around(state: State, slot: int, width: int, height: int, mask: int, sen
     """Fill `near` with the others in a view of this many pixels, and `paints` with their layers."""
     left, top = _corner_of_view(state, slot, X, width), _corner_of_view(state, slot, Y, height)
     count, unwanted = 0, 0 if sensors else SENSOR
-    for index in range(
-        list_boxes(state, corner(left, top), corner(left + width - 1, top + height - 1))
-    ):
+    low, high = corner(left, top), corner(left + width - 1, top + height - 1)
+    for index in range(list_boxes(state, low, high, slot)):
         other = state.near[count] = state.near[index]
         layer = state.paints[count] = state.layer[other]
         count += (other != slot) & (layer & mask != 0) & (state.flags[other] & unwanted == 0)

@@ -11,6 +11,7 @@ from ecs._tick.arithmetic import sort_slots
 from ecs._tick.boxes import BOTH_AXES, bounds_overlap, corner, high_corner, low_corner
 from ecs._tick.broad_phase import index_writes
 from ecs._tick.grids import ANY_LAYER, search_grids
+from ecs._tick.members import END
 from ecs._tick.scanning import list_bodies, listed_neighbours, scan
 from ecs._tick.selections import handles_near
 from ecs._tick.shapes import reaches_into
@@ -32,9 +33,9 @@ def _search_grids(state: State, low: int, high: int, mask: int, found: int) -> i
 
 
 @inline_kernel
-def _add_loose(state: State, low: int, high: int, mask: int, count: int) -> int:
+def _add_loose(state: State, low: int, high: int, mask: int, count: int, unless: int) -> int:
     if state.scanning:
-        end = scan(state, low, high, count)
+        end = scan(state, low, high, count, unless)
     else:
         end = _search_grids(state, low, high, mask, count)
     for index in range(count, end):
@@ -47,13 +48,13 @@ def _add_loose(state: State, low: int, high: int, mask: int, count: int) -> int:
 
 
 @inline_kernel
-def list_boxes(state: State, low: int, high: int) -> int:
+def list_boxes(state: State, low: int, high: int, needless: int = END) -> int:
     """Fill `near`, in any order, with the colliders whose bounds overlap a packed box.
 
-    A tile grid may be left out if none of its pieces is there.
+    One that is `needless` may be left out, as may a tile grid if none of its pieces is there.
     """
     _catch_up(state)
-    return _add_loose(state, low, high, ANY_LAYER, add_statics(state, low, high, 0))
+    return _add_loose(state, low, high, ANY_LAYER, add_statics(state, low, high, 0), needless)
 
 
 @entry_point
@@ -69,7 +70,7 @@ def colliders_in_box(
     _catch_up(state)
     low, high = corner(x, y), corner(x + width - 1, y + height - 1)
     statics = add_statics(state, low, high, 0)
-    count = found = _add_loose(state, low, high, mask & ALL_LAYERS, statics)
+    count = found = _add_loose(state, low, high, mask & ALL_LAYERS, statics, END)
     if statics or state.features & SHAPED:
         count = 0
         for index in range(found):

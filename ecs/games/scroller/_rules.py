@@ -230,7 +230,8 @@ def _chase(world: SystemWorld, enemy: int, player: int) -> None:
     else:
         way = heading(world, enemy, gap)
         world.set(enemy, Velocity(way.x * fighter.speed, way.y * fighter.speed))
-        world.set(enemy, fighter.replace(swing=0))
+        if fighter.swing:
+            world.set(enemy, fighter.replace(swing=0))
 
 
 @ecs.on_act(WaveMember)

@@ -231,7 +231,9 @@ def run_and_jump(world: SystemWorld, body: int) -> None:
     if climbing:
         # The next act adds the gravity back.
         fall = max(controls.y * player.speed - player.gravity, -ecs.MAX_SPEED)
-    world.set(body, player.replace(climbing=climbing), Velocity(controls.x * player.speed, fall))
+    if climbing != player.climbing:
+        world.set(body, player.replace(climbing=climbing))
+    world.set(body, Velocity(controls.x * player.speed, fall))
 
 
 @ecs.on_act(Player, Controls)
