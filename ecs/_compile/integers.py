@@ -137,6 +137,12 @@ def assume(truth: int) -> int:
     return truth
 
 
+@instructions(lambda builder, value: builder.zext(builder.trunc(value, _HALF), _WORD))
+def not_negative(value: int) -> int:
+    """Return a value of 32 bits that is known not to be negative, which saves LLVM some work."""
+    return value
+
+
 def _emit_expectation(builder: Any, truth: Any) -> Any:
     kind = ir.FunctionType(_WORD, [_WORD, _WORD])
     expect = builder.module.declare_intrinsic("llvm.expect", [_WORD], kind)

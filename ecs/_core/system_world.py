@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from ecs._compile import inline_kernel, kernel
 from ecs._compile.components import each
-from ecs._compile.integers import integer
+from ecs._compile.integers import integer, not_negative
 from ecs._compile.memory import address_in, as_rows
 from ecs._compile.views import READ_ONLY, key_of_resource
 from ecs._core.views import view_at
@@ -259,13 +259,13 @@ class SystemWorld:
         """Return the box that the entity covers. Without a collider it has no size."""
         state, slot = self._state, storage.slot_with(Position, self._state, entity)
         x, y = storage.read_unchecked(Position, state, slot)
-        return Bounds(x, y, state.size[slot, X], state.size[slot, Y])
+        return Bounds(x, y, not_negative(state.size[slot, X]), not_negative(state.size[slot, Y]))
 
     @inline_kernel
     def center(self, entity: int) -> Point:
         """Return the middle of the entity's box, rounded toward its upper left."""
         box = self.bounds(entity)
-        return Point(box.x + (box.width >> 1), box.y + (box.height >> 1))
+        return Point(box.x + box.width // 2, box.y + box.height // 2)
 
     @kernel
     def remainder(self, entity: int) -> Point:

@@ -12,7 +12,7 @@ from ecs._compile.integers import bit, bit_count, lowest_bit, rarely, without_lo
 from ecs._compile.loops import wide_range
 from ecs._compile.memory import address_in, counted_row, fill_bytes, shortened
 from ecs._data.limits import NO_ENTITY
-from ecs._data.schema import NEWBORN, RESULT_HEADER, RESULT_SPARE, RESULTS, State
+from ecs._data.schema import NEWBORN, RESULT_HEADER, RESULT_SPARE, State
 from ecs._tick.entities import handle_of, slot_of
 from ecs._tick.members import END, may_have_members, next_word, word_of
 from ecs._tick.storage import holds, set_for
@@ -103,12 +103,14 @@ def list_selected(state: State, selection: tuple[int, ...]) -> int:
 def _take_result(state: State) -> int:
     """Return where in `results` an array starts that was not in use, or END."""
     room = len(state.flags) + RESULT_SPARE
-    for first in range(0, RESULTS * room, room):
-        # The first word counts references, of which one is the scratch's.
-        if not rarely(state.results[first] >= 2):
-            state.results[first] = 2
-            return first
-    return END
+    # The first word counts references, of which one is the scratch's.
+    first = 0
+    while rarely(state.results[first] >= 2):
+        first += room
+        if first == len(state.results):
+            return END
+    state.results[first] = 2
+    return first
 
 
 @inline_kernel

@@ -43,8 +43,8 @@ def _observe_view(world: SystemWorld, body: int, out: NDArray[np.float32]) -> No
     dangers = world.grid_around(body, _SIDE, _SIDE, width, height, components=(Hazard, Abyss))
     for row in range(_SIDE):
         for column in range(_SIDE):
-            solid, danger = solids[row, column] != 0, dangers[row, column] != 0
-            out[_VIEW + row * _SIDE + column] = int(solid > danger) - int(danger)
+            solid, danger = int(solids[row, column] != 0), int(dangers[row, column] != 0)
+            out[_VIEW + row * _SIDE + column] = solid | -danger
 
 
 def _observe(world: SystemWorld, body: int, out: NDArray[np.float32]) -> None:
