@@ -71,8 +71,10 @@ def _by_agent(array: NDArray[Any]) -> NDArray[Any]:
 
 
 def _with_masks(info: dict[str, Any], mask: NDArray[np.bool_]) -> dict[str, Any]:
-    """Say which rows each item is for, as Gymnasium's own vectors do."""
-    return info | {f"_{name}": mask.copy() for name in info}
+    """Add which rows each item is for, as Gymnasium's own vectors do."""
+    for name in tuple(info):
+        info["_" + name] = mask.copy()
+    return info
 
 
 def _only(info: dict[str, Any], mask: NDArray[np.bool_]) -> dict[str, Any]:
@@ -309,33 +311,30 @@ class VectorEnv(gymnasium.vector.VectorEnv[Any, Any, Any]):
 
     def step(self, actions: Any) -> tuple[Any, Any, Any, Any, dict[str, Any]]:
         """Take an action in each row, and reset the worlds that end as `autoreset_mode` says."""
-        batch, final = self.batch, {}
-        step = batch.step(self._by_world(_integers(actions)), restart=self._resets_next_step)
-        observations, rewards, terminated, truncated = step
+        batch, actions = self.batch, _integers(actions)
+        observations, rewards, terminated, truncated = batch.step(
+            self._by_world(actions) if self._agents else actions, restart=self._resets_next_step
+        )
         if self._agents and terminated.any():
             terminated &= (terminated | truncated).all(axis=1, keepdims=True)
+        final = {}
         if self._resets_same_step and (ended := terminated | truncated).any():
             final = _final(self._rows(observations), self._rows(batch.info), ended.ravel())
             batch.reset(mask=ended[:, 0] if self._agents else ended, out=observations)
-        info = _with_masks(self._rows(batch.info), self._all_rows) | final
-        return (
-            self._rows(observations),
-            rewards.ravel(),
-            terminated.ravel(),
-            truncated.ravel(),
-            info,
-        )
+        results = observations, rewards, terminated, truncated, batch.info
+        if self._agents:
+            results = tuple(map(self._rows, results))
+        _with_masks(results[-1], self._all_rows).update(final)
+        return results
 
     def _rows(self, arrays: Any) -> Any:
         return _each(_by_agent, arrays) if self._agents else arrays
 
     def _by_world(self, actions: NDArray[Any]) -> NDArray[Any]:
-        if not self._agents:
-            return actions
         if actions.shape != self.action_space.shape:
             wanted = f"of shape {self.action_space.shape}, with a row for each agent"
             raise ValueError(f"actions must be {wanted}, not of shape {actions.shape}")
-        return actions.reshape(-1, self._agents, *actions.shape[1:])
+        return actions.reshape(len(self.batch), -1, *actions.shape[1:])
 
     def render(self) -> Any:
         """Return a tuple with a picture of each world, or None without a `render_mode`."""

@@ -79,9 +79,9 @@ def _forget_world(state: State) -> None:
 
 
 @inline_kernel
-def _common_claims(state: State, claims: int, most: int) -> int:
+def _common_claims(plan: Plan, state: State, claims: int, most: int) -> int:
     """Return how many of a world's first claims the workspace has in the same order."""
-    for first in range(0, most, GROUP):
+    for first in range(plan.always_claimed, most, GROUP):
         differences = differing_items(state.claims, first, claims + first * CLAIM_BYTES)
         if differences:
             return least(first + lowest_bit(differences), most)
@@ -105,7 +105,7 @@ def check_out(orders: Orders, world: int, plan: Plan, state: State) -> None:
     _forget_world(state)
     # Worlds of one game mostly claim the same chunks in the same order, and those claims can stay.
     most = least(count, state.claim_count)
-    common = _common_claims(state, claims, most)
+    common = _common_claims(plan, state, claims, most)
     _give_up_claims(plan, state, common)
     for index in range(common, count):
         chunk = state.claims[index] = load_half(claims + index * CLAIM_BYTES)
@@ -179,7 +179,7 @@ class Worlds:
         self.claims = np.zeros((orders.room.worlds, 0), np.int32)
         self._idle: list[Workspaces] = []
         self._wanted: list[tuple[int, Mapping[str, int]]] = []
-        self._growing: Growth | None = None
+        self.growing: Growth | None = None
 
     def add(self, templates: Iterable[Template]) -> None:
         added = [self._lay_out(each, each.first_room()) for each in templates]
@@ -209,7 +209,7 @@ class Worlds:
 
     def want_chunks(self, chunks: int) -> None:
         if chunks > self.orders.capacity:
-            self._growing = Growth(chunks, {}, self.layouts, None)
+            self.growing = Growth(chunks, {}, self.layouts, None)
             self.finish_growing()
 
     def want_room(self, wanted: Iterable[tuple[int, Any]]) -> None:
@@ -245,12 +245,12 @@ class Worlds:
     def grow(self) -> None:
         """Give all worlds more of whatever some have too little of."""
         self.finish_growing()
-        self._growing = self._plan_growth()
+        self.growing = self._plan_growth()
         self.finish_growing()
 
     def finish_growing(self) -> None:
         """If Ctrl-C cuts this short, it is done again before any world is touched."""
-        if not (growth := self._growing):
+        if not (growth := self.growing):
             return
         self.orders.array("needs")[:] = 0
         self._wanted.clear()
@@ -263,7 +263,7 @@ class Worlds:
             self.claims[rows, : claims.shape[1]] = layouts[index].renumbered(claims, old)
         if growth.rooms:
             self._adopt(tuple(layouts))
-        self._growing = None
+        self.growing = None
 
     # ---- Reaching the worlds
 

@@ -15,6 +15,7 @@ from ecs._compile.pairs import (
     pair_of,
     pair_shifted,
     pair_sum,
+    part_of,
 )
 from ecs._data.schema import BIAS, State, X, Y
 
@@ -34,13 +35,13 @@ def half(packed: int, axis: int) -> int:
 
 
 @inline_kernel
-def centre_of(state: State, slot: int, axis: int) -> int:
-    centre: int = state.position[slot, axis] + (state.size[slot, axis] >> 1)
-    return centre
+def parts_of(pair: int) -> tuple[int, int]:
+    return part_of(pair, X), part_of(pair, Y)
 
 
 @inline_kernel
-def centre_pair(state: State, slot: int) -> int:
+def centre_of(state: State, slot: int) -> int:
+    """Return a pair, with no bias."""
     return pair_sum(pair_at(state.position, slot), pair_shifted(pair_at(state.size, slot), both(1)))
 
 
@@ -70,11 +71,6 @@ def widened(low: int, high: int) -> tuple[int, int]:
 
 
 @inline_kernel
-def none_negative(pair: int) -> bool:
-    return pair & _SIGNS == 0
-
-
-@inline_kernel
 def exceeds(pair: int, limit: int) -> bool:
     """Is either half further than this from zero?"""
     return axes_above(pair_greatest(pair, pair_difference(0, pair)), both(limit)) != 0
@@ -87,7 +83,7 @@ def rest_of_walk(state: State, slot: int) -> tuple[int, int]:
 
 @inline_kernel
 def overlap(low: int, high: int, other_low: int, other_high: int) -> bool:
-    return none_negative((high - other_low) | (other_high - low))
+    return ((high - other_low) | (other_high - low)) & _SIGNS == 0
 
 
 @inline_kernel
@@ -97,9 +93,4 @@ def bounds_overlap(state: State, slot: int, low: int, high: int) -> bool:
 
 @inline_kernel
 def contains(low: int, high: int, inner_low: int, inner_high: int) -> bool:
-    return none_negative((inner_low - low) | (high - inner_high))
-
-
-@inline_kernel
-def is_within(low: int, high: int, outer_low: int, outer_high: int) -> bool:
-    return not axes_above(outer_low, low) | axes_above(high, outer_high)
+    return not axes_above(low, inner_low) | axes_above(inner_high, high)

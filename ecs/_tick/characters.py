@@ -9,7 +9,7 @@ from ecs._data.limits import INT64_MAX, NO_ENTITY
 from ecs._data.records import Trial
 from ecs._data.schema import ONE_WAY, SHAPED, State, X, Y
 from ecs._tick.arithmetic import sort_slots
-from ecs._tick.boxes import BOTH_AXES, high_corner, low_corner, sweep_of
+from ecs._tick.boxes import BOTH_AXES, high_corner, low_corner, sweep_of, widened
 from ecs._tick.builtins import Nudge, Response
 from ecs._tick.entities import handle_of
 from ecs._tick.neighbours import neighbours_in
@@ -32,7 +32,7 @@ def _is_solid_box(state: State, slot: int) -> bool:
 def _solids_near(state: State, slot: int, low: int, high: int) -> int:
     """Fill `near`, in slot order, with the solids near a box that could block a body."""
     count = 0
-    for index in range(find_boxes(state, low - BOTH_AXES, high + BOTH_AXES)):
+    for index in range(find_boxes(state, *widened(low, high))):
         other = state.near[count] = state.near[index]
         if other != slot and is_solid(state, other) and meet(state, slot, other):
             count += not are_both_soft(state, slot, other)

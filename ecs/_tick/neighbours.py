@@ -18,7 +18,14 @@ from ecs._compile.loops import wide_range
 from ecs._compile.memory import copy_row, prefetch_row
 from ecs._data.schema import MAX_PARTNERS, SHAPED, State
 from ecs._tick.arithmetic import sort_slots
-from ecs._tick.boxes import BOTH_AXES, bounds_overlap, contains, high_corner, low_corner, overlap
+from ecs._tick.boxes import (
+    bounds_overlap,
+    contains,
+    high_corner,
+    low_corner,
+    overlap,
+    widened,
+)
 from ecs._tick.broad_phase import keep_in_fat_box, search_fat_boxes
 from ecs._tick.integrate import drift
 from ecs._tick.scanning import END_OF_SPAN, FIRST, listed_neighbours
@@ -119,7 +126,7 @@ def neighbours_in(state: State, slot: int, low: int, high: int) -> int:
 def neighbours_around(state: State, slot: int) -> int:
     """Look one pixel in every direction."""
     low, high = low_corner(state, slot), high_corner(state, slot)
-    return neighbours_in(state, slot, low - BOTH_AXES, high + BOTH_AXES)
+    return neighbours_in(state, slot, *widened(low, high))
 
 
 # So many pairs are still in the nearest cache when they are read again.

@@ -7,10 +7,10 @@ from ecs._compile import entry_point, inline_kernel, kernel, outlined_kernel
 from ecs._compile.integers import bit, greatest, least, lowest_bit, rarely, select, without_lowest
 from ecs._compile.loops import wide_range
 from ecs._compile.memory import load_word, store_word
-from ecs._compile.pairs import pair_difference, part_of
+from ecs._compile.pairs import pair_difference
 from ecs._data.limits import INT64_MAX
 from ecs._data.schema import NEWBORN, POSITION, SENSOR, SHAPED, State, X, Y
-from ecs._tick.boxes import centre_pair, corner
+from ecs._tick.boxes import centre_of, corner, parts_of
 from ecs._tick.entities import handle_of
 from ecs._tick.members import END, next_word, word_of
 from ecs._tick.queries import list_boxes
@@ -197,7 +197,7 @@ def _measure_others(
 
     If it `lists` them, it does so in `near` and `distances`.
     """
-    group, centre = set_for(state, code), centre_pair(state, slot)
+    group, centre = set_for(state, code), centre_of(state, slot)
     found = best = nearest = word = 0
     shortest = INT64_MAX
     while word != END:
@@ -205,8 +205,7 @@ def _measure_others(
         while bits:
             other, bits = word << 6 | lowest_bit(bits), without_lowest(bits)
             if state.flags[other] & (flags | NEWBORN) == flags:
-                gap = pair_difference(centre_pair(state, other), centre)
-                across, down = part_of(gap, X), part_of(gap, Y)
+                across, down = parts_of(pair_difference(centre_of(state, other), centre))
                 distance = abs(across) + abs(down) if manhattan else across * across + down * down
                 if lists:
                     state.near[found], state.distances[found] = other, distance

@@ -5,7 +5,7 @@ from ecs._data.limits import NO_ENTITY
 from ecs._data.records import EventKind
 from ecs._data.schema import DOUBTED, RIDING, SENSOR, SHOVED, VELOCITY, State, Y
 from ecs._tick.arithmetic import sort_slots
-from ecs._tick.boxes import BOTH_AXES, rest_of_walk
+from ecs._tick.boxes import rest_of_walk, widened
 from ecs._tick.builtins import Response
 from ecs._tick.entities import handle_of
 from ecs._tick.events import report_blow
@@ -194,8 +194,7 @@ def push_pixel(state: State, pusher: int, axis: int, direction: int) -> None:
 @kernel
 def push_freely(state: State, pusher: int) -> None:
     """Take the whole walk at once, if nothing is within a pixel of it."""
-    low, high = rest_of_walk(state, pusher)
-    if neighbours_in(state, pusher, low - BOTH_AXES, high + BOTH_AXES) == 0:
+    if neighbours_in(state, pusher, *widened(*rest_of_walk(state, pusher))) == 0:
         for axis in range(2):
             if state.rest[axis]:
                 state.position[pusher, axis] += state.rest[axis]

@@ -8,7 +8,7 @@ from ecs._compile.memory import prefetch_row
 from ecs._data.limits import ALL_LAYERS
 from ecs._data.schema import COLLIDER, NEWBORN, SHAPED, VELOCITY, State
 from ecs._tick.arithmetic import sort_slots
-from ecs._tick.boxes import BOTH_AXES, bounds_overlap, corner, high_corner, low_corner
+from ecs._tick.boxes import bounds_overlap, corner, high_corner, low_corner, widened
 from ecs._tick.broad_phase import index_writes
 from ecs._tick.grids import ANY_LAYER, search_grids
 from ecs._tick.members import END
@@ -84,7 +84,7 @@ def colliders_in_box(
 def is_grounded(state: State, slot: int) -> bool:
     if not is_solid(state, slot) or state.flags[slot] & SHAPED:
         return False
-    low, high = low_corner(state, slot) - BOTH_AXES, high_corner(state, slot) + BOTH_AXES
+    low, high = widened(low_corner(state, slot), high_corner(state, slot))
     _catch_up(state)
     listed = state.scanning != 0 and state.flags[slot] & VELOCITY != 0
     found = listed_neighbours(state, slot, low, high) if listed else find_boxes(state, low, high)

@@ -23,7 +23,7 @@ from ecs._data.limits import NO_ENTITY
 from ecs._data.records import RayHit
 from ecs._data.schema import KILLED, MAX_FAN, SENSOR, SHAPED, State, X, Y
 from ecs._tick.arithmetic import QUARTER, share_of, times_sine, whole_root
-from ecs._tick.boxes import centre_of, corner
+from ecs._tick.boxes import centre_of, corner, parts_of
 from ecs._tick.entities import handle_of, slot_of
 from ecs._tick.queries import find_boxes
 from ecs._tick.selections import new_result
@@ -301,7 +301,7 @@ def _fan_through_boxes(
     state: State, rays: int, own: int, reach: int, mask: int, passed: int
 ) -> int:
     """Leave in `near` the shapes that the fan may meet too; return their number."""
-    x, y, shapes = centre_of(state, own, X), centre_of(state, own, Y), 0
+    (x, y), shapes = parts_of(centre_of(state, own)), 0
     around, far = least(reach, _SHARED_REACH) + 1, reach + 1
     for index in range(
         find_boxes(state, corner(x - around, y - around), corner(x + around, y + around))
@@ -370,7 +370,7 @@ def cast_fan(
     sensors: int,
 ) -> NDArray[np.int64]:
     """Return each ray's distance, and then what each has hit."""
-    fan, x, y = new_result(state, 2 * rays), centre_of(state, slot, X), centre_of(state, slot, Y)
+    fan, (x, y) = new_result(state, 2 * rays), parts_of(centre_of(state, slot))
     sharing = _FEWEST_SHARING <= rays <= MAX_FAN and reach <= _LONGEST_SHARING
     if sharing:
         _aim(state, rays, reach, heading, spread)

@@ -54,7 +54,7 @@ from ecs._data.schema import (
     X,
     Y,
 )
-from ecs._tick.boxes import high_corner, is_within, low_corner
+from ecs._tick.boxes import contains, high_corner, low_corner
 from ecs._tick.clearance import confine, free_in, keep_clear_of
 from ecs._tick.members import END, next_word, word_of
 from ecs._tick.solids import are_both_soft, meet
@@ -241,7 +241,7 @@ def listed_neighbours(state: State, slot: int, low: int, high: int) -> int:
     """Fill `near`, in any order, with all that a mover could meet in a box, and perhaps others."""
     count: int = state.neighbours[slot, _LENGTH]
     fat_low, fat_high = pair_at(state.fat_low, slot), pair_at(state.fat_high, slot)
-    if rarely(count < 0 or not is_within(low, high, fat_low, fat_high)):
+    if rarely(count < 0 or not contains(fat_low, fat_high, low, high)):
         return _refit(state, slot, low, high, select(count == _TOO_MANY, 0, _ticks_ahead(state)))
     copy_row(state.near, state.neighbours, slot)
     return count

@@ -1,4 +1,4 @@
-"""One mover's act, pixel by pixel."""
+"""One mover's act: its walk, pixel by pixel, and the quicker ways to the same end."""
 
 from ecs._compile import inline_kernel, outlined_kernel
 from ecs._compile.integers import (
@@ -30,6 +30,7 @@ from ecs._tick.boxes import (
     exceeds,
     high_corner,
     low_corner,
+    parts_of,
     sweep_of,
     widened,
 )
@@ -63,9 +64,10 @@ _SEARCH_AGAIN = -2
 _SHORTEST_STRETCH, _FEW_NEIGHBOURS = 64, 8
 # Fewer than these are taken sooner one by one than by working out where they end.
 _FEW_PIXELS = 3
-_NO_AXIS = -1
 _NEVER = 1 << 60
-_NOT_PLAIN = SENSOR | ONE_WAY | SOFT | NUDGED | KILLED
+
+
+# ---- What is on the way
 
 
 @outlined_kernel
@@ -103,7 +105,7 @@ def _keep_on_the_way(state: State, slot: int, found: int, low: int, high: int) -
 def _neighbours_on_the_way(state: State, slot: int, low: int, high: int, scanning: bool) -> int:
     """Fill `near` with what a body could meet while it moves within a box."""
     if scanning:
-        # A mover that scans counts as free only with nothing within a pixel, so it looks that far.
+        # A slope that the body would hug lies a pixel beyond its sweep.
         found = listed_neighbours(state, slot, *widened(low, high))
     else:
         found = find_partners(state, slot, low, high + (hugs_slopes(state, slot) << 32))
@@ -131,6 +133,9 @@ def _search_again(state: State, slot: int) -> tuple[int, int]:
             return _search_within(state, slot, reach), reach
         nearby, reach = further, 4 * reach
     return nearby, reach if reach < longest else INT64_MAX
+
+
+# ---- Pixel by pixel
 
 
 @inline_kernel
@@ -299,11 +304,6 @@ def _walk(state: State, slot: int, nearby: int) -> None:
             nearby = _walk_pixel(state, slot, nearby, axis, direction)
 
 
-@inline_kernel
-def is_past_limit(state: State, slot: int) -> bool:
-    return exceeds(pair_at(state.position, slot), MAX_COORDINATE)
-
-
 @outlined_kernel
 def _walk_by(state: State, slot: int, x: int, y: int, nearby: int) -> None:
     state.rest[X], state.rest[Y] = x, y
@@ -312,6 +312,12 @@ def _walk_by(state: State, slot: int, x: int, y: int, nearby: int) -> None:
     while state.rest[X] | state.rest[Y]:
         _walk(state, slot, nearby)
         nearby = _SEARCH_AGAIN
+
+
+# ---- Past one box, in closed form
+
+_NO_AXIS = -1
+_NOT_PLAIN = SENSOR | ONE_WAY | SOFT | NUDGED | KILLED
 
 
 @inline_kernel
@@ -333,6 +339,7 @@ def _contact_with(state: State, slot: int, pixels: int, low: int, high: int) -> 
     enters = where_negative(pixels, pair_difference(low_corner(state, slot), high), before)
     leaves = pair_sum(enters, pair_sum(pair_difference(high, low), size))
     count_x, count_y = abs(part_of(pixels, X)), abs(part_of(pixels, Y))
+    # The nth pixel on an axis is taken at the time (2n - 1) over the number on that axis.
     time_x, time_y = 2 * part_of(enters, X) - 1, 2 * part_of(enters, Y) - 1
     axis = select((time_x < 0) | ((time_y > 0) & (time_x * count_y <= time_y * count_x)), Y, X)
     along, across = select(axis, count_y, count_x), select(axis, count_x, count_y)
@@ -375,6 +382,9 @@ def _as_box(state: State, slot: int, other: int, pixels: int) -> tuple[bool, int
     return is_full > bounds_overlap(state, slot, low, high), low, high
 
 
+# ---- Choosing the way
+
+
 @outlined_kernel
 def _walk_among(state: State, slot: int, pixels: int, nearby: int) -> None:
     other = state.near[0]
@@ -384,7 +394,7 @@ def _walk_among(state: State, slot: int, pixels: int, nearby: int) -> None:
             _walk_past(state, slot, other, pixels, low, high)
             return
     sort_slots(state.near, nearby)
-    _walk_by(state, slot, part_of(pixels, X), part_of(pixels, Y), nearby)
+    _walk_by(state, slot, *parts_of(pixels), nearby)
 
 
 @outlined_kernel
@@ -392,7 +402,7 @@ def _move_unusually(state: State, slot: int, pixels: int) -> None:
     """Move a body that has no collider, pushes, or goes far."""
     if state.flags[slot] & COLLIDER:
         nearby = 0 if _pushes(state, slot) else _SEARCH_AGAIN
-        _walk_by(state, slot, part_of(pixels, X), part_of(pixels, Y), nearby)
+        _walk_by(state, slot, *parts_of(pixels), nearby)
         return
     if state.scanning:
         set_free_everywhere(state, slot)
@@ -402,6 +412,11 @@ def _move_unusually(state: State, slot: int, pixels: int) -> None:
 @inline_kernel
 def _shift(state: State, slot: int, pixels: int) -> None:
     store_pair(state.position, slot, pair_sum(pair_at(state.position, slot), pixels))
+
+
+@inline_kernel
+def is_past_limit(state: State, slot: int) -> bool:
+    return exceeds(pair_at(state.position, slot), MAX_COORDINATE)
 
 
 @inline_kernel
