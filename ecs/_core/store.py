@@ -48,7 +48,7 @@ Listener = Callable[[Any, str, tuple[Any, ...]], AbstractContextManager[None]]
 
 # With more movers than this, grids are quicker than scanning: among boxes alone, and among shapes,
 # which a list of neighbours tests less often.
-_SCANNER_LIMITS = 24, MAX_SCANNERS
+_SCANNER_LIMITS = 40, MAX_SCANNERS
 # Statics that are written all the time must not keep a world busy with building trees.
 _RUNNING_FOR_EACH_INDEXING = 20
 

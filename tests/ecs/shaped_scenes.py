@@ -158,6 +158,51 @@ class Hills(Shards):
         self.world.spawn(place, self.collider(), self.velocity(), fall)
 
 
+class Caves(Shards):
+    """A few bodies among full tiles, some inside them, so that most walks meet the grid alone."""
+
+    side = 80
+    population = (4, 9)
+    sizes = (1, 3, 6, 8, 11)
+    responses = (SLIDE,) * 6 + (BOUNCE, STOP)
+    top_speeds = (100, 250, 700, 1500)
+    shaped_share = static_share = 0
+    sensor_share = 0.03
+
+    def build_walls(self):
+        super().build_walls()
+        cells = [self.random.choices((0, 0, 0, 1), k=10) for _ in range(10)]
+        grid = TileGrid(cells, 8, 8, [[], [Piece(0, 0, Box(8, 8))]])
+        self.world.spawn(self.at(0, 0), Collider(80, 80, shape=grid))
+
+
+class Ridges(Hills):
+    """Walkers that fall so slowly that only hugging takes them down from a peak or off a ledge."""
+
+    population = (2, 4)
+    responses = (SLIDE,)
+    sensor_share = oddity_share = 0
+    writes_per_pause = (0, 0, 1)
+
+    def build_walls(self):
+        falling, rising = polygon([(0, 0), (8, 8), (0, 8)]), polygon([(8, 0), (8, 8), (0, 8)])
+        shapes = [Box(8, 8), falling, rising, polygon([(0, 0), (8, 2), (8, 8), (0, 8)])]
+        row = self.random.choices(range(len(shapes)), k=12)
+        if self.chance(0.7):
+            tiles = [[Piece(0, 0, shape)] for shape in shapes]
+            grid = TileGrid([row, [0] * 12], 8, 8, tiles)
+            self.world.spawn(self.at(0, 60), Collider(96, 16, shape=grid))
+        else:
+            for column, tile in enumerate(row):
+                shape = shapes[tile] if tile else None
+                self.world.spawn(self.at(8 * column, 60), Collider(8, 8, shape=shape))
+
+    def spawn(self):
+        size, speed = self.pick(*self.sizes), self.pick(-1, 1) * self.pick(60, 100, 300)
+        body = Collider(size, size), Velocity(speed, 0), Acceleration(0, self.pick(1, 3, 30), 600)
+        self.world.spawn(self.at(self.between(0, 90), 60 - size), *body)
+
+
 class Vast(Shards):
     """Edges of a million pixels and speeds at the limit, where a product could overflow."""
 
@@ -187,5 +232,5 @@ class Rubble(Shards):
     shaped_share = 0.3
 
 
-SMALL_SCENES = (Shards, Pinball, Tiles, Hills, Vast)
+SMALL_SCENES = (Shards, Pinball, Tiles, Hills, Caves, Ridges, Vast)
 LARGE_SCENES = (Rubble,)

@@ -4,6 +4,7 @@ CENTITICK_TWIN_SCALE multiplies the number of examples, for a longer hunt after 
 """
 
 import os
+import random
 from collections import Counter
 from unittest import mock
 
@@ -14,6 +15,7 @@ from hypothesis import strategies as st
 import ecs
 from ecs._core import store
 from ecs._data.schema import MAX_SCANNERS
+from loaders import Box, Piece, TileGrid
 from tests import twin
 from tests.ecs import rule_scenes, scenes, shaped_scenes
 from tests.marks import slow_except
@@ -118,6 +120,23 @@ def test_a_few_bodies_match_the_twin(bodies, ticks):
     check_same_rows(core.run(ticks), events)
     check_same_state(core, slow)
     assert Counter(core.core.event_counts()) == Counter(event.kind.value for event in events)
+
+
+@pytest.mark.parametrize("pattern", range(1, 16))
+def test_walks_past_each_pattern_of_four_tiles_match_the_twin(pattern):
+    """Some patterns are one box, and the others only look so from their bounds."""
+    cells = [[pattern >> 2 * row + column & 1 for column in range(2)] for row in range(2)]
+    grid = TileGrid(cells, 4, 4, [[], [Piece(0, 0, Box(4, 4))]])
+    chance, core, slow = random.Random(pattern), CoreWorld(ecs), twin.World()
+    bodies = [(Position(0, 0), Collider(8, 8, shape=grid))]
+    for _ in range(MAX_SCANNERS):
+        x, y, to_x, to_y = (chance.randint(-7, 12) for _ in range(4))
+        alone = Collider(chance.randint(1, 5), chance.randint(1, 5), layer=2, mask=1)
+        bodies.append((Position(x, y), Velocity(100 * (to_x - x), 100 * (to_y - y)), alone))
+    for components in bodies:
+        assert core.spawn(*components) == slow.spawn(*components)
+    check_same_rows(core.run(2), slow.run(2))
+    check_same_state(core, slow)
 
 
 class TickByTick(CoreWorld):
