@@ -26,13 +26,14 @@ from ecs._compile.calls import FacadeType
 from ecs._compile.columns import ColumnType, TableType
 from ecs._compile.components import ConstructorType
 from ecs._compile.numba_internals import Dispatcher
+from ecs._compile.pairs import QuadType
 from ecs._compile.sources import module_digest, module_of, toolchain
 from ecs._compile.views import ArrayViewType, ResourceType, ViewType
 from ecs._data.component import Component, Resource
 
 # `repr` tells any two values of these types apart. A subclass could hide something from it.
 _PLAIN = (bool, int, str, bytes, range, type(None), type(...))
-_NAMED_TYPES = (types.Number, types.Boolean, types.NoneType, types.UnicodeType)
+_NAMED_TYPES = (types.Number, types.Boolean, types.NoneType, types.UnicodeType, QuadType)
 _STANDARD_LIBRARY = os.path.dirname(os.__file__)  # noqa: PTH120
 
 

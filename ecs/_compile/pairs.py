@@ -27,17 +27,17 @@ _PAIR, _LANES, _ROWS = ir.VectorType(_HALF, 2), ir.VectorType(_HALF, 8), ir.Vect
 _INDEX = types.UniTuple(types.int64, 2)
 
 
-class _QuadType(types.Type):  # type: ignore[misc]
-    pass
+class QuadType(types.Type):  # type: ignore[misc]
+    """A quad is one vector."""
 
 
-@register_model(_QuadType)
+@register_model(QuadType)
 class _QuadModel(models.PrimitiveModel):  # type: ignore[misc]
     def __init__(self, manager: Any, kind: Any) -> None:
         super().__init__(manager, kind, _LANES)
 
 
-_QUAD = _QuadType("quad")
+_QUAD = QuadType("quad")
 
 
 def _joined(x: int, y: int) -> int:
