@@ -286,9 +286,7 @@ def carry_out_orders(
     waiting = 0
     for world in range(first, end):
         if world + _LEAD < end and orders.order[world + _LEAD] != DONE:
-            prefetch_world(
-                orders, world + _LEAD, orders.records[record_of(orders, world) + CLAIM_COUNT]
-            )
+            prefetch_world(orders, world + _LEAD, world)
         _carry_out(orders, world, workspaces, ticks, whose)
         waiting |= orders.order[world]
     return not waiting

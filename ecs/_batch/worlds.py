@@ -53,9 +53,9 @@ def own_claims(orders: Orders, world: int) -> int:
 
 @inline_kernel
 def prefetch_world(orders: Orders, world: int, like: int) -> None:
-    # A neighbour has about as many chunks, and its record is in the cache already.
-    chunks = own_chunks(orders, world)
-    for line in range(chunks, chunks + like * CHUNK_BYTES, _LINES_AT_ONCE * CACHE_LINE):
+    """Send for as many chunks as another world has, whose record is in the cache already."""
+    chunks, count = own_chunks(orders, world), orders.records[record_of(orders, like) + CLAIM_COUNT]
+    for line in range(chunks, chunks + count * CHUNK_BYTES, _LINES_AT_ONCE * CACHE_LINE):
         for step in wide_range(_LINES_AT_ONCE):
             prefetch(line + step * CACHE_LINE)
         prefetch(own_claims(orders, world) + (line - chunks) // (CHUNK_BYTES // CLAIM_BYTES))
@@ -91,10 +91,8 @@ def _common_claims(plan: Plan, state: State, claims: int, most: int) -> int:
 @inline_kernel
 def _copy_chunks(state: State, chunks: int, count: int, inward: bool) -> None:
     for index in wide_range(count):
-        own, place = (
-            chunks + index * CHUNK_BYTES,
-            address_of(state) + state.claims[index] * CHUNK_BYTES,
-        )
+        own = chunks + index * CHUNK_BYTES
+        place = address_of(state) + state.claims[index] * CHUNK_BYTES
         copy_bytes(place if inward else own, own if inward else place, CHUNK_BYTES)
 
 

@@ -7,6 +7,7 @@ from ecs._data.schema import DOUBTED, RIDING, SENSOR, SHOVED, VELOCITY, State, Y
 from ecs._tick.arithmetic import sort_slots
 from ecs._tick.boxes import rest_of_walk, widened
 from ecs._tick.builtins import Response
+from ecs._tick.clearance import confine
 from ecs._tick.entities import handle_of
 from ecs._tick.events import report_blow
 from ecs._tick.lifecycle import kill
@@ -66,6 +67,9 @@ def _note_caught(state: State, pusher: int, caught: int, axis: int, direction: i
     if handle != NO_ENTITY and handle != state.caught[pusher, axis]:
         report_blow(state, EventKind.CRUSH, pusher, caught, axis, direction)
     state.caught[pusher, axis] = handle
+    # Its next pixel on this axis must clear that again, so it may not just move.
+    if handle != NO_ENTITY and state.scanning:
+        confine(state, pusher)
 
 
 @kernel

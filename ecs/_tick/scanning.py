@@ -1,11 +1,12 @@
 """The broad phase of a world with few loose colliders: a list of neighbours for each mover.
 
 Every loose collider stays inside its fat box, which reaches some ticks ahead. A mover lists the
-statics that reach into that box, and the loose colliders whose own fat boxes do. While the list is
-empty, it just moves. One that would leave its box takes a new one, and scans the others again.
+statics that reach into that box, and the loose colliders whose own fat boxes do. Where it is clear
+of them all, as `clearance.py` works out, it just moves. One that would leave its box takes a new
+one, and scans the others again.
 
-Starting afresh costs only a store or two for each, so a world of a batch loses little when others
-have used the scratch in between. With many movers, `broad_phase.py` takes over.
+A world of a batch starts afresh in each step, since others have used the scratch in between. With
+many movers, `broad_phase.py` takes over.
 """
 
 from ecs._compile import inline_kernel, kernel, outlined_kernel
@@ -143,9 +144,8 @@ def scan(state: State, low: int, high: int, found: int, unless: int = END) -> in
     for index in range(state.run_count):
         first, group, apart = state.runs[index, FIRST], state.runs[index, _LAST_GROUP], 0
         while True:
-            apart = bits_at(apart, GROUP) | rows_apart(
-                state.fat_low, state.fat_high, group, low, high
-            )
+            bits = rows_apart(state.fat_low, state.fat_high, group, low, high)
+            apart = bits_at(apart, GROUP) | bits
             if group == first:
                 break
             group -= GROUP
@@ -205,7 +205,10 @@ def _introduce(state: State, slot: int, newcomer: int) -> None:
 
 @inline_kernel
 def _list_neighbours(state: State, slot: int, low: int, high: int, newcomer: bool) -> int:
-    """List those that a slot could meet in its fat box, in `near` too; return their number."""
+    """List those that a slot could meet in its fat box, in `near` too; return their number.
+
+    A `newcomer` also tells them of itself, since their lists were made without its new box.
+    """
     count = 0
     for index in range(scan(state, low, high, add_statics(state, low, high, 0), slot)):
         other = state.near[index]

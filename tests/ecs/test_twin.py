@@ -93,6 +93,20 @@ def test_each_broad_phase_matches_the_twin(scene, limit, seed):
         check_against_the_twin(scene, seed + 1)
 
 
+@each_of(SMALL_SCENES)
+@examples(4)
+@given(seed=SEEDS)
+def test_both_broad_phases_give_the_same_digests(scene, seed):
+    """A digest also covers what no component shows, such as whom a pusher is crushing."""
+
+    def digests(limit):
+        with mock.patch.object(store, "_SCANNER_LIMITS", (limit, limit)):
+            world = CoreWorld(ecs)
+            return [world.core.digest() for _ in scene(world, seed).play()]
+
+    assert digests(MAX_SCANNERS) == digests(0)
+
+
 @st.composite
 def huddled_bodies(draw):
     """Drawn value by value, so that a disagreement shrinks to a scene small enough to read."""
@@ -137,6 +151,23 @@ def test_walks_past_each_pattern_of_four_tiles_match_the_twin(pattern):
         assert core.spawn(*components) == slow.spawn(*components)
     check_same_rows(core.run(2), slow.run(2))
     check_same_state(core, slow)
+
+
+def test_a_pusher_that_goes_clear_and_comes_back_crushes_anew():
+    """It leaves along one axis, and forgets its victim only by a free pixel on the other."""
+    core, slow, crushes = CoreWorld(ecs), twin.World(), 0
+    for world in (core, slow):
+        pusher = world.spawn(Position(0, -10), Velocity(0, 100), Collider(4, 4, Response.PUSH))
+        world.spawn(Position(4, 0), Velocity(0, 1), Collider(4, 4))
+        world.spawn(Position(8, 0), Collider(4, 4))
+    moves = (0, 1), (0, 6), (1, 0), (0, -7), (-1, 0), (1, 0), (0, 7), (1, 0)
+    for x, y in moves:
+        for world in (core, slow):
+            world.set(pusher, Velocity(100 * x, 100 * y))
+        events = slow.run(1)
+        check_same_rows(core.run(1), events)
+        crushes += sum(event.kind == EventKind.CRUSH for event in events)
+    assert crushes == 2
 
 
 class TickByTick(CoreWorld):
