@@ -77,7 +77,7 @@ BIAS = 1 << 29
 # The children of a node in the tree of statics, and the most levels that it can have.
 FANOUT, MAX_DEPTH = 16, 32
 # Slots that a scan tests at once, and the most groups and movers that a scanning world can have.
-GROUP, MAX_GROUPS, MAX_SCANNERS = 8, 512, 64
+GROUP, MAX_GROUPS, MAX_SCANNERS = 8, 512, 96
 MAX_NEIGHBOURS = 7
 # As many as a box in a pile of its like has above and below it.
 MAX_PARTNERS = 4

@@ -6,9 +6,9 @@ from numpy.typing import NDArray
 from ecs._compile import entry_point, inline_kernel, optional_entry_point
 from ecs._compile.memory import prefetch_row
 from ecs._data.limits import ALL_LAYERS
-from ecs._data.schema import COLLIDER, NEWBORN, SHAPED, VELOCITY, State
+from ecs._data.schema import COLLIDER, NEWBORN, SHAPED, VELOCITY, State, X, Y
 from ecs._tick.arithmetic import sort_slots
-from ecs._tick.boxes import bounds_overlap, corner, high_corner, low_corner, widened
+from ecs._tick.boxes import BOTH_AXES, corner, high_corner, low_corner, overlap, widened
 from ecs._tick.broad_phase import index_writes
 from ecs._tick.grids import ANY_LAYER, search_grids
 from ecs._tick.members import END
@@ -43,7 +43,9 @@ def _add_loose(state: State, low: int, high: int, mask: int, count: int, unless:
         prefetch_row(state.generation, slot)  # For its handle.
         visible = state.flags[slot] & (COLLIDER | NEWBORN) == COLLIDER
         wanted = mask == ANY_LAYER or state.layer[slot] & mask != 0
-        count += visible & wanted & bounds_overlap(state, slot, low, high)
+        # Not `bounds_overlap`: its vectors take longer to answer, and the next turn waits for that.
+        own = corner(state.position[slot, X], state.position[slot, Y])
+        count += visible & wanted & overlap(low, high, own, own + state.sizes[slot] - BOTH_AXES)
     return count
 
 
