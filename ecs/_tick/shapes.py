@@ -271,7 +271,7 @@ def shifted(box: Lines, x: int, y: int) -> Lines:
 
 
 @inline_kernel
-def lines_within(state: State, slot: int, low: int, high: int) -> Lines:
+def _lines_within(state: State, slot: int, low: int, high: int) -> Lines:
     """Unpack a box, relative to an entity's position."""
     box = half(low, X), half(low, Y), half(high, X) + 1, half(high, Y) + 1
     return shifted(box, state.position[slot, X] + BIAS, state.position[slot, Y] + BIAS)
@@ -348,7 +348,7 @@ def _face_of_grid(state: State, slot: int, low: int, high: int, axis: int, direc
     kinds = _kinds_in(state, slot, start, end, PARTIAL)
     # A piece of no thickness may lie on the far side of a cell that the box is in already.
     if rarely(kinds & PARTIAL | all_kinds & THIN):
-        return _face_of_pieces(state, slot, lines_within(state, slot, low, high), axis, direction)
+        return _face_of_pieces(state, slot, _lines_within(state, slot, low, high), axis, direction)
     passes = (state.flags[slot] & ONE_WAY != 0) & (axis * direction != Y)
     return select((new_cell & (kinds != 0)) > passes, FLAT, NOTHING)
 
@@ -363,7 +363,7 @@ def _piece_of_polygon(state: State, slot: int) -> int:
 def _face_of_polygon(
     state: State, slot: int, low: int, high: int, axis: int, direction: int
 ) -> int:
-    box = lines_within(state, slot, low, high)
+    box = _lines_within(state, slot, low, high)
     return _face_of_piece(state, slot, _piece_of_polygon(state, slot), box, axis, direction)
 
 
@@ -384,7 +384,7 @@ def is_grid(state: State, slot: int) -> bool:
 @outlined_kernel
 def _polygon_reaches_into(state: State, slot: int, low: int, high: int) -> bool:
     return overlaps_piece(
-        state, _piece_of_polygon(state, slot), lines_within(state, slot, low, high)
+        state, _piece_of_polygon(state, slot), _lines_within(state, slot, low, high)
     )
 
 
@@ -397,7 +397,7 @@ def _kinds_under(state: State, slot: int, low: int, high: int) -> int:
 def _grid_reaches_into(state: State, slot: int, low: int, high: int) -> bool:
     kinds = _kinds_under(state, slot, low, high)
     if rarely(kinds != 0 and not kinds & FULL):
-        return _face_of_pieces(state, slot, lines_within(state, slot, low, high), X, 0) != NOTHING
+        return _face_of_pieces(state, slot, _lines_within(state, slot, low, high), X, 0) != NOTHING
     return kinds != 0
 
 
