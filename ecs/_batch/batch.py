@@ -274,7 +274,7 @@ class Batch:
 
         With `restart`, a world whose episode ended in the step before is reset instead.
         """
-        if not self._episodes.interface.task:
+        if not self._orders.agents:
             raise TypeError("the game has no task, so it takes no actions; give it an ecs.Task")
         self._check_usable()
         interface, results = self._episodes.interface, self._results
@@ -464,8 +464,7 @@ class Batch:
 
     def _catch_up(self) -> None:
         """A world that Ctrl-C has kept from its step still has its order, and takes it now."""
-        if self._change or self._worlds.growing:
-            self._finish_change()
+        self._finish_change()
         if self._ordered_ticks is not None:
             self._carry_out()
 
@@ -499,8 +498,7 @@ class Batch:
         return done
 
     def _carry_out(self, whose: int = NO_WORLDS) -> None:
-        if self._change or self._worlds.growing:
-            self._finish_change()
+        self._finish_change()
         try:
             while not self._workers.run(self._work, self._ordered_ticks or 0, whose):
                 self._worlds.grow()

@@ -1,6 +1,5 @@
 """The arrays that a batch hands out. Each is new, and has an axis for agents if the batch does."""
 
-from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -60,9 +59,7 @@ class Results:
         return views
 
     def info(self) -> dict[str, NDArray[Any]]:
-        info = {}
-        for name, (view, dtype) in self._views.items():
-            info[name] = view.astype(dtype, "C")
+        info = {name: view.astype(dtype, "C") for name, (view, dtype) in self._views.items()}
         if "level" in info:
             info["level"] %= len(self._episodes.levels)
         for name, member in self._episodes.interface.counters.items():
@@ -75,16 +72,12 @@ class Results:
         seats = self._records[:, FIRST_SEAT + HANDLE : extent.end_of_seats : extent.seat_words]
         return (seats.reshape(self.rows) if extent.agents else seats).copy()
 
-    def rewards_and_ends(self) -> Iterable[NDArray[Any]]:
-        return map(np.ndarray.copy, self._ends)
+    def rewards_and_ends(self) -> list[NDArray[Any]]:
+        return [column.copy() for column in self._ends]
 
     def new_observations(self) -> Any:
         """Return arrays for the kernels to write the observations to."""
-        arrays = {}
-        for part, (name, form) in enumerate(self._forms.items()):
-            array = arrays[name] = np.empty(*form)
-            self._orders.outputs[part] = address_in(array)
-        return arrays.get(None, arrays)
+        return self._aim_at({name: np.empty(*form) for name, form in self._forms.items()})
 
     def reuse(self, out: Any) -> Any:
         arrays = out if isinstance(out, dict) else {None: out}
@@ -93,9 +86,13 @@ class Results:
             fits = isinstance(array, np.ndarray) and (array.shape, array.dtype) == (shape, dtype)
             if not (fits and array.flags.carray):  # type: ignore[union-attr]
                 raise ValueError("out must be observations as this batch has returned them")
-        for part, name in enumerate(self._forms):
-            self._orders.outputs[part] = address_in(arrays[name])
+        self._aim_at({name: arrays[name] for name in self._forms})
         return out
+
+    def _aim_at(self, arrays: dict[Any, NDArray[Any]]) -> Any:
+        for part, array in enumerate(arrays.values()):
+            self._orders.outputs[part] = address_in(array)
+        return arrays.get(None, arrays)
 
     def bounds(self) -> Any:
         interface = self._episodes.interface

@@ -177,7 +177,7 @@ class Worlds:
         self.claims = np.zeros((orders.room.worlds, 0), np.int32)
         self._idle: list[Workspaces] = []
         self._wanted: list[tuple[int, Mapping[str, int]]] = []
-        self.growing: Growth | None = None
+        self._growing: Growth | None = None
 
     def add(self, templates: Iterable[Template]) -> None:
         added = [self._lay_out(each, each.first_room()) for each in templates]
@@ -207,7 +207,7 @@ class Worlds:
 
     def want_chunks(self, chunks: int) -> None:
         if chunks > self.orders.capacity:
-            self.growing = Growth(chunks, {}, self.layouts, None)
+            self._growing = Growth(chunks, {}, self.layouts, None)
             self.finish_growing()
 
     def want_room(self, wanted: Iterable[tuple[int, Any]]) -> None:
@@ -243,12 +243,12 @@ class Worlds:
     def grow(self) -> None:
         """Give all worlds more of whatever some have too little of."""
         self.finish_growing()
-        self.growing = self._plan_growth()
+        self._growing = self._plan_growth()
         self.finish_growing()
 
     def finish_growing(self) -> None:
         """If Ctrl-C cuts this short, it is done again before any world is touched."""
-        if not (growth := self.growing):
+        if not (growth := self._growing):
             return
         self.orders.array("needs")[:] = 0
         self._wanted.clear()
@@ -261,7 +261,7 @@ class Worlds:
             self.claims[rows, : claims.shape[1]] = layouts[index].renumbered(claims, old)
         if growth.rooms:
             self._adopt(tuple(layouts))
-        self.growing = None
+        self._growing = None
 
     # ---- Reaching the worlds
 

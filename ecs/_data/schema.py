@@ -344,7 +344,7 @@ class State(Table):
     spans = Column(np.int32, _words, width=2)
     scanner_limit = Scalar(fixed=True)  # With more movers than this, there are grids.
     horizon = Scalar()  # The tick after which a batch's world will lose its fat boxes.
-    # The positions at which a mover has nothing within a pixel of it.
+    # The positions at which a mover is clear of all its neighbours. See clearance.py.
     free_low = Column(np.int32, _slots, width=2)
     free_high = Column(np.int32, _slots, width=2)
     neighbours = Column(np.int32, _slots, width=1 + MAX_NEIGHBOURS)
