@@ -32,6 +32,7 @@ from ecs._batch.orders import (
 from ecs._compile import inline_kernel, kernel, outlined_kernel
 from ecs._compile.calls import call_system
 from ecs._compile.integers import select
+from ecs._compile.loops import wide_range
 from ecs._compile.memory import FLOAT_BYTES, address_of_column, as_double, fill_bytes, store_float
 from ecs._data.limits import NO_ENTITY
 from ecs._data.records import Outcome
@@ -42,7 +43,7 @@ from ecs._tick.selections import list_selected
 
 @inline_kernel
 def clear_seats(orders: Orders, world: int, plan: Plan) -> None:
-    for agent in range(orders.agents):
+    for agent in wide_range(orders.agents):
         seat = seat_of(orders, world, agent)
         orders.records[seat + HANDLE], orders.records[seat + OWN_SCORE] = plan.player, UNSCORED
         orders.records[seat + OWN_OUTCOME] = Outcome.RUNNING
@@ -50,7 +51,7 @@ def clear_seats(orders: Orders, world: int, plan: Plan) -> None:
 
 @kernel
 def _is_seated(orders: Orders, world: int, entity: int) -> bool:
-    for agent in range(orders.agents):
+    for agent in wide_range(orders.agents):
         if orders.records[seat_of(orders, world, agent) + HANDLE] == entity:
             return True
     return False
@@ -67,7 +68,7 @@ def _is_vacant(orders: Orders, state: State, seat: int) -> bool:
 def fill_seats(orders: Orders, world: int, state: State) -> None:
     """Give each agent without an entity the first player that is no other's."""
     index, count = 0, -1
-    for agent in range(orders.agents):
+    for agent in wide_range(orders.agents):
         seat = seat_of(orders, world, agent)
         if _is_vacant(orders, state, seat):
             if count < 0:
@@ -83,7 +84,7 @@ def fill_seats(orders: Orders, world: int, state: State) -> None:
 
 @inline_kernel
 def act(orders: Orders, world: int, state: State) -> None:
-    for agent in range(orders.agents):
+    for agent in wide_range(orders.agents):
         seat, row = seat_of(orders, world, agent), world * orders.agents + agent
         handle, running = orders.records[seat + HANDLE], not orders.records[seat + OWN_OUTCOME]
         if running and (orders.lasting or is_alive(state, handle)):
@@ -108,7 +109,7 @@ def _judge(orders: Orders, state: State, seat: int, alive: bool) -> None:
 @inline_kernel
 def _observe(orders: Orders, state: State, seat: int) -> None:
     parts, handle = orders.parts, orders.records[seat + HANDLE]
-    for part in range(len(parts)):
+    for part in wide_range(len(parts)):
         if parts[part, CODE]:
             address = address_of_word(orders, seat + parts[part, FIRST_WORD])
             if orders.records[seat + OBSERVING]:
@@ -120,7 +121,7 @@ def _observe(orders: Orders, state: State, seat: int) -> None:
 @inline_kernel
 def look(orders: Orders, world: int, state: State, order: int) -> None:
     """Have each agent observe. One whose episode ended before this step sees nothing more."""
-    for agent in range(orders.agents):
+    for agent in wide_range(orders.agents):
         seat, records = seat_of(orders, world, agent), orders.records
         present = records[seat + OWN_OUTCOME] == Outcome.RUNNING
         # An adopted world may be from the very step in which the agent's episode ended.
@@ -149,7 +150,7 @@ def _gain(orders: Orders, state: State, record: int, seat: int) -> float:
 def reward(orders: Orders, world: int, state: State) -> None:
     record, records = record_of(orders, world), orders.records
     out_of_steps, all_ended = records[record + STEPS] >= orders.max_steps, orders.agents > 0
-    for agent in range(orders.agents):
+    for agent in wide_range(orders.agents):
         seat, row = seat_of(orders, world, agent), world * orders.agents + agent
         outcome, running = records[seat + OWN_OUTCOME], not records[seat + OWN_OUTCOME]
         gain = 0.0
@@ -159,10 +160,12 @@ def reward(orders: Orders, world: int, state: State) -> None:
         records[seat + PLAYING] &= outcome == Outcome.RUNNING
         all_ended &= outcome != Outcome.RUNNING
         store_float(_address_of_reward(orders, row), gain if records[record + STEPS] else 0.0)
-        orders.terminated[row] = outcome != Outcome.RUNNING
+        orders.outcomes[row], orders.terminated[row] = outcome, outcome != Outcome.RUNNING
         orders.truncated[row] = out_of_steps and running
     terminated = all_ended or state.outcome != Outcome.RUNNING
-    records[record + ENDED] = terminated * TERMINATED | out_of_steps * TRUNCATED
+    records[record + ENDED] = orders.ended[world] = (
+        terminated * TERMINATED | out_of_steps * TRUNCATED
+    )
 
 
 @outlined_kernel

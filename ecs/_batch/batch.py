@@ -35,7 +35,13 @@ from ecs._batch.orders import (
 )
 from ecs._batch.results import Results
 from ecs._batch.saves import SavedWorlds
-from ecs._batch.step import carry_out_orders, load_parts_for, order_steps
+from ecs._batch.step import (
+    carry_out_orders,
+    carry_out_solo_orders,
+    is_solo,
+    load_parts_for,
+    order_steps,
+)
 from ecs._batch.threads import Workers
 from ecs._core.game import Game, levels_and_game, name_of_game
 from ecs._core.locking import locked
@@ -131,6 +137,7 @@ class Batch:
         self._source = saves.source_of(episodes, bool(keep_episodes))
         self._order, self._lock = self._orders.array("order"), threading.RLock()
         self._actions = self._orders.array("actions").reshape(self._results.action_shape)
+        self._kernel = carry_out_solo_orders if is_solo(self._orders) else carry_out_orders
         self._unfinished: list[State] = []
         self._failed = False
         # Ctrl-C can come between any two lines. So whatever is begun is first noted here, and is
@@ -379,6 +386,7 @@ class Batch:
         def change() -> None:
             for rows, targets, observed in loads:
                 saves.put(rows, self._rows(), targets)
+                self._results.follow(targets, rows.records)
                 if not observed:
                     self._ordered_ticks, self._order[targets] = 0, ADOPT
 
@@ -487,7 +495,7 @@ class Batch:
     def _work(self, ticks: int, whose: int, first: int, end: int) -> bool:
         workspaces = self._worlds.take_workspaces()
         try:
-            done = carry_out_orders(self._orders, workspaces.address, ticks, whose, first, end)
+            done = self._kernel(self._orders, workspaces.address, ticks, whose, first, end)
         except BaseException as error:
             template, state = workspaces.take_unfinished()
             if not (isinstance(error, Exception) and self._worlds.can_relieve(template, state)):
@@ -536,8 +544,8 @@ class Batch:
 
 
 _INTERNALS = frozenset(
-    "_actions _change _episodes _failed _history _lock _options _order _ordered_ticks _orders "  # noqa: SIM905
-    "_results _source _ticks _unfinished _workers _worlds".split()
+    "_actions _change _episodes _failed _history _kernel _lock _options _order _ordered_ticks "  # noqa: SIM905
+    "_orders _results _source _ticks _unfinished _workers _worlds".split()
 )
 
 

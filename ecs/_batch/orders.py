@@ -31,6 +31,10 @@ UNSCORED = -1
 # wanted. The size of an output includes the watched fields.
 CODE, FIRST_WORD, KEPT_BYTES, OUTPUT_BYTES, BLANK = range(5)
 
+# The fields of a row of `watched`, which stands for neighbouring items of `fields`, or for zeros.
+FIRST_FIELD, FIELD_COUNT = range(2)
+NO_FIELD = -1
+
 # Whose observations are written to the outputs.
 NO_WORLDS, ALL_WORLDS, ORDERED_WORLDS = range(3)
 
@@ -111,11 +115,18 @@ class Orders(Table):
     draws = Scalar(fixed=True)  # Some part is a picture.
     outputs = Column(np.int64, lambda room: room.outputs)  # The address of each part's array.
 
+    steps = Scalar()  # How many times steps have been ordered.
     order = Column(np.uint8, _worlds)
     actions = Column(np.int64, lambda room: _agents(room) * room.action_items)
     rewards = Column(np.int32, _agents)  # Each is a float32.
     terminated = Column(np.uint8, _agents)
     truncated = Column(np.uint8, _agents)
+
+    # Copies of the words of `records` that are read after each step. There, each would cost a
+    # cache line, which another thread may hold.
+    ended = Column(np.uint8, _worlds)
+    seeds = Column(np.int64, _worlds)
+    outcomes = Column(np.int64, _agents)
 
 
 class Plan(Table):
@@ -129,10 +140,7 @@ class Plan(Table):
     pictures = Shared(np.int64)  # For each part the address of its `Picture`, or zero.
 
     # The fields that `observe_all` watches.
-    watched = Shared(np.int32)  # The template's items, each a float32.
-    first_watched_chunk = Scalar(fixed=True)
-    watched_items = Shared(np.int32, width=4)  # For each word of those chunks an item, or -1.
-    same_items = Shared(np.int32)  # For each item another that shows the same word, or -1.
+    watched = Shared(np.int64, width=2)
     unwatched = Shared(np.int64, width=2)  # A word of `members`, and its bits that are not watched.
 
 

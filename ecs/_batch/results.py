@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ecs._batch.episodes import Episodes
-from ecs._batch.orders import FIRST_SEAT, HANDLE, OWN_OUTCOME, PLAYING, SEED, TEMPLATE
+from ecs._batch.orders import ENDED, FIRST_SEAT, HANDLE, OWN_OUTCOME, PLAYING, SEED, TEMPLATE
 from ecs._compile.memory import address_in
 from ecs._core.game import parameters_of
 
@@ -37,26 +37,35 @@ class Results:
         """Return where each item of `info` lies in the records, and its type."""
         extent, episodes, interface = self._orders.room, self._episodes, self._episodes.interface
 
-        def of_world(word: int) -> NDArray[Any]:
-            column = self._records[:, word]
+        def for_agents(column: NDArray[Any]) -> NDArray[Any]:
             return np.broadcast_to(column.reshape(-1, *[1] * (len(self.rows) - 1)), self.rows)
 
         views: dict[str, tuple[NDArray[Any], Any]] = {}
         if task := interface.task:
             seats = self._records[:, FIRST_SEAT : extent.end_of_seats].reshape(*self.rows, -1)
-            views["outcome"] = seats[..., OWN_OUTCOME], np.int64
+            views["outcome"] = self._orders.array("outcomes").reshape(self.rows), np.int64
             if not self._orders.lasting or task.playing:
                 views["playing"] = seats[..., PLAYING], np.bool_
             if task.action_mask:
                 masks = seats[..., interface.first_words[-1] :].view(np.int8)
                 views["action_mask"] = masks[..., : sum(interface.choices)], np.int8
-        views["seed"] = of_world(SEED), np.int64
+        views["seed"] = for_agents(self._orders.array("seeds")), np.int64
         if len(episodes.levels) > 1:
-            views["level"] = of_world(TEMPLATE), np.int64
+            views["level"] = for_agents(self._records[:, TEMPLATE]), np.int64
         first = extent.end_of_seats + extent.parameters
         for word, name in enumerate(interface.counters, first):
-            views[name] = of_world(word), np.int64
+            views[name] = for_agents(self._records[:, word]), np.int64
         return views
+
+    def follow(self, worlds: NDArray[np.int64], records: NDArray[np.int64]) -> None:
+        """Bring the copies of some worlds' words up to date, once they are given these records."""
+        orders, extent = self._orders, self._orders.room
+        orders.array("ended")[worlds], orders.array("seeds")[worlds] = (
+            records[:, ENDED],
+            records[:, SEED],
+        )
+        outcomes = records[:, FIRST_SEAT + OWN_OUTCOME : extent.end_of_seats : extent.seat_words]
+        orders.array("outcomes").reshape(extent.worlds, extent.agents)[worlds] = outcomes
 
     def info(self) -> dict[str, NDArray[Any]]:
         info = {name: view.astype(dtype, "C") for name, (view, dtype) in self._views.items()}

@@ -10,10 +10,13 @@ from ecs._batch.orders import (
     DONE,
     ENDED,
     ENTITIES,
+    FIELD_COUNT,
+    FIRST_FIELD,
     FIRST_WORD,
     HANDLE,
     KEPT_BYTES,
     MOVED,
+    NO_FIELD,
     OBSERVING,
     OUTCOME,
     OUTPUT_BYTES,
@@ -35,41 +38,38 @@ from ecs._batch.orders import (
 )
 from ecs._batch.pixels import draw, picture_at
 from ecs._batch.worlds import (
-    CLAIM_BYTES,
+    align_claims,
     check_in,
     check_out,
     check_out_template,
-    own_chunks,
-    own_claims,
     prefetch_world,
 )
 from ecs._compile import entry_point, inline_kernel, kernel, outlined_kernel, will_need
 from ecs._compile.calls import call_system
-from ecs._compile.integers import least, lowest_bit, select, without_lowest
+from ecs._compile.integers import assume, rarely, select
 from ecs._compile.loops import wide_range
 from ecs._compile.memory import (
     FLOAT_BYTES,
     address_of,
-    address_of_column,
     copy_bytes,
     fill_bytes,
-    load_half,
     load_word,
     state_at,
     store_float,
     store_word,
 )
-from ecs._compile.vectors import items_among
+from ecs._compile.vectors import store_narrow_floats
 from ecs._data.errors import BufferFullError
 from ecs._data.records import Outcome
 from ecs._data.schema import GROUP, State
-from ecs._data.table import CHUNK_BYTES
 from ecs._tick.lifecycle import has_room
 from ecs._tick.random import next_seed, seed_random
 from ecs._tick.tick import load_parts, run_until
 
 # A world's memory is sent for this many worlds ahead.
 _LEAD = 2
+# The worlds' claims are put into a common order this often.
+_STEPS_BETWEEN_ALIGNING = 32
 
 
 @entry_point
@@ -80,10 +80,10 @@ def order_steps(orders: Orders, restart: int) -> bool:
         for index in range(item, len(orders.actions), orders.action_items):
             if not 0 <= orders.actions[index] < orders.choices[item]:
                 return False
+    orders.steps += 1
     after_end = RESTART if restart else STEP
     for world in range(len(orders.order)):
-        ended = orders.records[record_of(orders, world) + ENDED]
-        orders.order[world] = select(ended, after_end, STEP)
+        orders.order[world] = select(orders.ended[world], after_end, STEP)
     return True
 
 
@@ -98,49 +98,34 @@ def load_parts_for(workspace: State, draws: int) -> None:
 
 
 @inline_kernel
-def _write_watched_chunk(plan: Plan, chunk: int, words: int, address: int) -> None:
-    for word in wide_range(CHUNK_BYTES // 8):
-        item = plan.watched_items[chunk - plan.first_watched_chunk, word]
-        while item >= 0:
-            store_float(address + item * FLOAT_BYTES, load_word(words + 8 * word))
-            item = plan.same_items[item]
-
-
-@inline_kernel
-def _write_watched(orders: Orders, world: int, plan: Plan, address: int) -> None:
-    """The watched fields are the template's, except in the chunks that the world has claimed."""
-    copy_bytes(address, address_of_column(plan.watched), len(plan.watched) * FLOAT_BYTES)
-    claims, count = (
-        own_claims(orders, world),
-        orders.records[record_of(orders, world) + CLAIM_COUNT],
-    )
-    for first in range(plan.always_claimed, count, GROUP):
-        block = claims + first * CLAIM_BYTES
-        watched = items_among(block, plan.first_watched_chunk, len(plan.watched_items))
-        watched &= (1 << least(count - first, GROUP)) - 1
-        while watched:
-            index, watched = first + lowest_bit(watched), without_lowest(watched)
-            words = own_chunks(orders, world) + index * CHUNK_BYTES
-            _write_watched_chunk(plan, load_half(claims + index * CLAIM_BYTES), words, address)
+def _write_watched(plan: Plan, state: State, address: int) -> None:
+    for run in range(len(plan.watched)):
+        first, count = plan.watched[run, FIRST_FIELD], plan.watched[run, FIELD_COUNT]
+        if first == NO_FIELD:
+            fill_bytes(address, 0, count * FLOAT_BYTES)
+        elif count < GROUP or not store_narrow_floats(state.fields, first, count, address):
+            for index in range(count):
+                store_float(address + index * FLOAT_BYTES, state.fields[first + index])
+        address += count * FLOAT_BYTES
 
 
 @inline_kernel
 def _write_observations(orders: Orders, world: int, plan: Plan, state: State) -> None:
-    """If there are pictures, the world must be checked out."""
-    for agent in range(orders.agents):
+    """If there are pictures or watched fields, the world must be checked out."""
+    for agent in wide_range(orders.agents):
         seat, row = seat_of(orders, world, agent), world * orders.agents + agent
-        for part in range(len(orders.outputs)):
+        for part in wide_range(len(orders.outputs)):
             size, kept = orders.parts[part, OUTPUT_BYTES], orders.parts[part, KEPT_BYTES]
             target, handle = orders.outputs[part] + row * size, orders.records[seat + HANDLE]
             source = address_of_word(orders, seat + orders.parts[part, FIRST_WORD])
             if not orders.records[seat + OBSERVING]:
                 fill_bytes(target, 0, size)
-            elif plan.pictures[part]:
+            elif orders.draws and plan.pictures[part]:
                 draw(picture_at(plan.pictures[part]), address_of(state), handle, target)
             else:
                 copy_bytes(target, source, kept)
                 if size > kept:
-                    _write_watched(orders, world, plan, target + kept)
+                    _write_watched(plan, state, target + kept)
 
 
 # ---- Beginning an episode
@@ -166,7 +151,9 @@ def _choose_episode(orders: Orders, world: int) -> None:
     record, records = record_of(orders, world), orders.records
     if orders.order[world] == RESTART:
         records[record + STREAM], orders.order[world] = next_seed(records[record + STREAM]), RESET
-    seed = records[record + SEED] = _seed_for(orders, records[record + STREAM])
+    seed = records[record + SEED] = orders.seeds[world] = _seed_for(
+        orders, records[record + STREAM]
+    )
     records[record + TEMPLATE] = orders.first_templates[world] + seed % orders.levels
     records[record + CLAIM_COUNT] = records[record + STEPS] = 0
 
@@ -214,7 +201,7 @@ def _advance(orders: Orders, world: int, state: State, ticks: int) -> bool:
 
 
 @inline_kernel
-def _move(orders: Orders, world: int, plan: Plan, state: State, ticks: int) -> bool:
+def _move(orders: Orders, world: int, plan: Plan, state: State, ticks: int, aligns: bool) -> bool:
     """A world that finds too little room stays as it was, and keeps its order for another try."""
     order, finished = orders.order[world], True
     if order == RESET:
@@ -232,6 +219,8 @@ def _move(orders: Orders, world: int, plan: Plan, state: State, ticks: int) -> b
     if state.claim_count > orders.capacity:
         orders.needs[world, CHUNKS] = state.claim_count
         return False
+    if rarely(aligns):
+        align_claims(orders, world, plan, state)
     check_in(orders, world, state)
     orders.records[record_of(orders, world) + STEPS] += order == STEP
     orders.order[world] = order | MOVED
@@ -254,7 +243,9 @@ def _tell_agents(orders: Orders, world: int, plan: Plan, state: State) -> None:
 
 
 @inline_kernel
-def _carry_out(orders: Orders, world: int, workspaces: int, ticks: int, whose: int) -> None:
+def _carry_out(
+    orders: Orders, world: int, workspaces: int, ticks: int, whose: int, aligns: bool
+) -> None:
     record, order = record_of(orders, world), orders.order[world]
     if RESET <= order <= RESTART:
         _choose_episode(orders, world)
@@ -266,13 +257,27 @@ def _carry_out(orders: Orders, world: int, workspaces: int, ticks: int, whose: i
     store_word(workspaces, template)
     state.batch_world, wanted = world, whose == ALL_WORLDS or (whose != 0 and order != DONE)
     if orders.order[world] != DONE:
-        if not _move(orders, world, plan, state, ticks):
+        if not _move(orders, world, plan, state, ticks, aligns):
             return
         _tell_agents(orders, world, plan, state)
-    elif wanted and orders.draws:
+    elif wanted and (orders.draws or len(plan.watched)):
         check_out(orders, world, plan, state)
     if wanted:
         _write_observations(orders, world, plan, state)
+
+
+@inline_kernel
+def _carry_out_range(
+    orders: Orders, workspaces: int, ticks: int, whose: int, first: int, end: int
+) -> bool:
+    waiting, aligns = 0, orders.steps % _STEPS_BETWEEN_ALIGNING == 1
+    for world in range(first, end):
+        if world + _LEAD < end and orders.order[world + _LEAD] != DONE:
+            prefetch_world(orders, world + _LEAD, world)
+        # The world before the first may be another thread's.
+        _carry_out(orders, world, workspaces, ticks, whose, aligns & (world > first))
+        waiting |= orders.order[world]
+    return not waiting
 
 
 @entry_point
@@ -283,10 +288,20 @@ def carry_out_orders(
 
     `workspaces` is the address of a word for the template in use, and of a workspace for each.
     """
-    waiting = 0
-    for world in range(first, end):
-        if world + _LEAD < end and orders.order[world + _LEAD] != DONE:
-            prefetch_world(orders, world + _LEAD, world)
-        _carry_out(orders, world, workspaces, ticks, whose)
-        waiting |= orders.order[world]
-    return not waiting
+    return _carry_out_range(orders, workspaces, ticks, whose, first, end)
+
+
+@inline_kernel
+def is_solo(orders: Orders) -> bool:
+    """Has each world one lasting agent, who observes one array that is no picture?"""
+    one_each = (orders.agents == 1) & (len(orders.parts) == 1) & (len(orders.outputs) == 1)
+    return bool(one_each & (orders.lasting == 1) & (orders.respawns | orders.draws == 0))
+
+
+@entry_point
+def carry_out_solo_orders(
+    orders: Orders, workspaces: int, ticks: int, whose: int, first: int, end: int
+) -> bool:
+    """The same code, from which LLVM drops the loops and tests that such a batch has no use for."""
+    assume(is_solo(orders))
+    return _carry_out_range(orders, workspaces, ticks, whose, first, end)

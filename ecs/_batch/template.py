@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ecs._batch.interface import Interface
-from ecs._batch.orders import Plan
+from ecs._batch.orders import NO_FIELD, Plan
 from ecs._batch.pixels import picture_of
 from ecs._compile.memory import reachable
 from ecs._core.game import Game, parameters_of, set_up
@@ -30,6 +30,8 @@ from loaders import Level
 _LEAST_SPARE = 32
 # A tick may raise this many events for each entity that it may spawn.
 _EVENTS_PER_SPARE = 4
+
+_NO_ROWS = np.zeros((0, 2), np.int64)
 
 
 def _usual_spare(world: World) -> int:
@@ -163,27 +165,16 @@ class Template:
 
     def _watch(self, plan: Plan, counts: list[int]) -> None:
         """Say where the watched fields lie. Each class has items for `counts` of its entities."""
-        state, classes, width = self.world._state, self._interface.watched, CHUNK_BYTES // 8
-        sizes = [count * len(each._fields) for each, count in zip(classes, counts, strict=True)]
-        fields = state.array("fields") if classes else np.zeros(0, np.int64)
-        # The resources come last, and may end within a chunk.
-        items = np.full(len(fields) + -len(fields) % width, -1, np.int32)
-        same_items, values = np.full(sum(sizes), -1, np.int32), np.zeros(sum(sizes), np.float32)
-        unwatched, first = [np.zeros((0, 2), np.int64)], 0
-        for component, slots, size in zip(classes, self.watched_slots, sizes, strict=True):
-            each = np.arange(len(component._fields))
-            words = self.world._store.field_start(component) + len(each) * slots[:, None] + each
-            words, numbers = words.ravel(), first + np.arange(words.size)
-            same_items[numbers], items[words], values[numbers] = (
-                items[words],
-                numbers,
-                fields[words],
-            )
-            unwatched.append(_bits_besides(state, set_of(component, state), slots))
-            first += size
-        plan.share({"watched_items": items.reshape(-1, width), "same_items": same_items})
-        plan.share({"watched": values.view(np.int32), "unwatched": np.concatenate(unwatched)})
-        plan.first_watched_chunk = state.offset("fields") // CHUNK_BYTES
+        store, runs, unwatched = self.world._store, [_NO_ROWS], [_NO_ROWS]
+        classes = zip(self._interface.watched, self.watched_slots, counts, strict=True)
+        for component, slots, count in classes:
+            width, starts = len(component._fields), np.flatnonzero(np.diff(slots, prepend=-2) > 1)
+            firsts = store.field_start(component) + width * slots[starts]
+            runs.append(np.column_stack([firsts, width * np.diff(starts, append=len(slots))]))
+            if count > len(slots):
+                runs.append(np.array([[NO_FIELD, width * (count - len(slots))]]))
+            unwatched.append(_bits_besides(store.state, set_of(component, store.state), slots))
+        plan.share({"watched": np.concatenate(runs), "unwatched": np.concatenate(unwatched)})
 
 
 def _bits_besides(state: State, group: int, slots: NDArray[np.int64]) -> NDArray[np.int64]:

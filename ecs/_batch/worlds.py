@@ -23,7 +23,7 @@ from ecs._batch.orders import (
     record_of,
 )
 from ecs._batch.template import Layout, Template
-from ecs._compile import inline_kernel
+from ecs._compile import inline_kernel, outlined_kernel
 from ecs._compile.integers import least, lowest_bit
 from ecs._compile.loops import wide_range
 from ecs._compile.memory import address_of, copy_bytes, load_half, prefetch, reachable, store_half
@@ -134,6 +134,30 @@ def check_in(orders: Orders, world: int, state: State) -> None:
     _copy_chunks(state, own_chunks(orders, world), count, False)
 
 
+@outlined_kernel
+def align_claims(orders: Orders, world: int, plan: Plan, state: State) -> None:
+    """Put the claims of a world that is checked out into the order of the world before it.
+
+    Those that it alone has come last, so `check_out` finds that the two have much in common.
+    """
+    before, count = record_of(orders, world - 1), plan.always_claimed
+    if orders.records[before + TEMPLATE] != orders.records[record_of(orders, world) + TEMPLATE]:
+        return
+    claims, others = own_claims(orders, world), own_claims(orders, world - 1)
+    for index in range(count, orders.records[before + CLAIM_COUNT]):
+        chunk = load_half(others + index * CLAIM_BYTES)
+        if state.claimed[chunk]:
+            store_half(claims + count * CLAIM_BYTES, chunk)
+            state.claimed[chunk], count = 0, count + 1
+    for index in range(plan.always_claimed, state.claim_count):
+        if state.claimed[state.claims[index]]:
+            store_half(claims + count * CLAIM_BYTES, state.claims[index])
+            count += 1
+    for index in range(plan.always_claimed, count):
+        chunk = state.claims[index] = load_half(claims + index * CLAIM_BYTES)
+        state.claimed[chunk] = 1
+
+
 class Workspaces:
     """One thread's workspaces, one for each template."""
 
@@ -147,7 +171,9 @@ class Workspaces:
             if index not in self._states or self._states[index][0] is not layout:
                 self._states[index] = layout, layout.new_workspace()
         states = [self._states[index][1] for index in range(len(layouts))]
-        self._words = np.array([0, *map(reachable, states)], np.int64)
+        # The first is written for each world, so no other thread's data may share its cache line.
+        self._words = aligned_zeros(CACHE_LINE + 8 * len(states)).view(np.int64)
+        self._words[1 : 1 + len(states)] = [*map(reachable, states)]
         self.address, self.layouts = self._words.ctypes.data, layouts
 
     def states(self) -> list[State]:

@@ -387,10 +387,13 @@ def gather(component: type[AnyComponent], column: Any, first: Any) -> AnyCompone
 
 def _define_scatter(kind: Any, column: Any, first: Any) -> tuple[Any, Any]:
     def emit(context: Any, builder: Any, call: Any, values: Any) -> Any:
+        per_chunk = CHUNK_BYTES // 8
         for index, place in enumerate(_places(builder, values[2], len(kind))):
             word = builder.extract_value(values[0], index)
-            # However the words lie, each chunk has one of these.
-            claims = index % (CHUNK_BYTES // 8) == 0 or index == len(kind) - 1
+            # Each chunk has one of those that claim. A tracked column's first row starts a chunk,
+            # so rows of some lengths never reach into one more.
+            may_reach = per_chunk % len(kind) != 0 and len(kind) % per_chunk != 0
+            claims = index % per_chunk == 0 or (index == len(kind) - 1 and may_reach)
             store_item(context, builder, column, values[1], place, word, claims)
         return context.get_dummy_value()
 

@@ -77,6 +77,12 @@ def lowest_bit(bits: int) -> int:
     return (bits & -bits).bit_length() - 1
 
 
+@instructions(lambda builder, bits: builder.and_(builder.cttz(bits, ir.IntType(1)(0)), _WORD(63)))
+def lowest_bit_or_zero(bits: int) -> int:
+    """Like `lowest_bit`, which must be given some bit."""
+    return lowest_bit(bits) if bits else 0
+
+
 @instructions(lambda builder, bits: builder.xor(builder.ctlz(bits, ir.IntType(1)(1)), _WORD(63)))
 def highest_bit(bits: int) -> int:
     """Return the place of the highest set bit."""

@@ -51,9 +51,12 @@ def _count_on(context: Any, builder: Any, call: Any, values: Any, result: Any) -
     valid = builder.icmp_signed("<", value, end)
     result.set_valid(valid)
     result.yield_(value)
-    with builder.if_then(valid):
-        following = builder.add(value, step, flags=["nsw"])
-        builder.store(hide(builder, following) if call.args[0].hidden else following, place)
+    following = builder.add(value, step, flags=["nsw"])
+    if call.args[0].hidden:
+        with builder.if_then(valid):
+            builder.store(hide(builder, following), place)
+    else:
+        builder.store(following, place)
 
 
 def _define_counter(hidden: bool) -> Any:

@@ -13,7 +13,7 @@ from numba import types
 from ecs._compile.callables import compiled_as
 from ecs._compile.columns import ColumnType, first_item
 from ecs._compile.loops import hide
-from ecs._compile.memory import load_half
+from ecs._compile.memory import FLOAT_BYTES, load_half, store_float
 from ecs._compile.numba_internals import cgutils
 from ecs._data.schema import BIAS, FANOUT, GROUP
 
@@ -75,8 +75,10 @@ def _emit_group(context: Any, builder: Any, call: Any, values: Any) -> Any:
         (_load(builder, lows, item), _repeated(builder, high)),
         (_repeated(builder, low), _load(builder, highs, item)),
     )
-    rows = builder.bitcast(lanes, _WORDS)
-    return _signs_of(builder, builder.or_(rows, builder.shl(rows, _WORDS([32] * GROUP))))
+    across, down = (
+        builder.shuffle_vector(lanes, lanes, _SLOTS([*range(axis, FANOUT, 2)])) for axis in range(2)
+    )
+    return _bits_of(builder, builder.icmp_signed("<", builder.or_(across, down), _SLOTS(None)))
 
 
 def _unpacked(corner: int) -> tuple[int, int]:
@@ -142,6 +144,7 @@ def overlapping_children(tree: Any, node: int, low: int, high: int) -> int:
 # ---- Blocks of a grid's entries, whose corners are whole words
 
 _WORDS, _SLOTS = ir.VectorType(_WORD, GROUP), ir.VectorType(_HALF, GROUP)
+_FLOATS = ir.VectorType(ir.FloatType(), GROUP)
 _SIGNS = (1 << 31) - (1 << 63)
 
 
@@ -262,17 +265,37 @@ def differing_items(column: Any, first: int, address: int) -> int:
     return sum(1 << n for n in items if column[first + n] != load_half(address + 4 * n))
 
 
-def _emit_range_test(context: Any, builder: Any, call: Any, values: Any) -> Any:
-    address, *limits = values
-    items = builder.load(builder.inttoptr(address, _SLOTS.as_pointer()), align=4)
-    first, count = (_copies(builder, builder.trunc(each, _HALF)) for each in limits)
-    return _bits_of(builder, builder.icmp_unsigned("<", builder.sub(items, first), count))
+def _emit_floats(context: Any, builder: Any, call: Any, values: Any) -> Any:
+    column, first, count, address = _arguments(builder, call, values)
+    floats = builder.inttoptr(address, _FLOATS.element.as_pointer())
+    excess = cgutils.alloca_once_value(builder, _WORDS(None))
+
+    def convert(index: Any) -> None:
+        words = _load_block(builder, column, builder.add(first, index))
+        items = builder.sitofp(builder.trunc(words, _SLOTS), _FLOATS)
+        builder.store(items, _block_at(builder, floats, index), align=4)
+        unsigned = builder.add(words, _WORDS([1 << 31] * GROUP))
+        builder.store(builder.or_(builder.load(excess), unsigned), excess)
+
+    # The last block may overlap the one before.
+    last = builder.sub(count, _WORD(GROUP))
+    with cgutils.for_range_slice(builder, _WORD(0), last, _WORD(GROUP)) as (index, _):
+        convert(index)
+    convert(last)
+    too_wide = builder.icmp_unsigned(">=", builder.load(excess), _WORDS([1 << 32] * GROUP))
+    return cgutils.is_null(builder, _bits_of(builder, too_wide))
 
 
-@compiled_as(lambda *arguments: (types.int64, _emit_range_test))
-def items_among(address: int, first: int, count: int) -> int:
-    """Return a bit for each of a block of 32-bit items that is one of so many from `first`."""
-    return sum(1 << n for n in range(GROUP) if 0 <= load_half(address + 4 * n) - first < count)
+@compiled_as(lambda *arguments: (types.boolean, _emit_floats))
+def store_narrow_floats(column: Any, first: int, count: int, address: int) -> bool:
+    """Store a block of words or more as floats; return whether all fit 32 bits, and so are right.
+
+    Without AVX-512, no instruction converts several whole words.
+    """
+    words = [column[first + index] for index in range(count)]
+    for index, word in enumerate(words):
+        store_float(address + index * FLOAT_BYTES, word)
+    return all(-(1 << 31) <= word < 1 << 31 for word in words)
 
 
 def _emit_countdown(context: Any, builder: Any, call: Any, values: Any) -> Any:

@@ -33,13 +33,14 @@ from ecs._data.records import (
     Trial,
     Waypoint,
 )
-from ecs._data.schema import DYING, POSITION, State, X, Y
+from ecs._data.schema import DYING, State, X, Y
 from ecs._tick import paths, storage, tiles
 from ecs._tick.builtins import Navigator, Position
 from ecs._tick.characters import faces_squarely, find_free_offset, try_move
 from ecs._tick.entities import handle_of, is_alive, living_slot, slot_of
 from ecs._tick.events import report_signal
 from ecs._tick.lifecycle import despawn_slot, spawn_slot
+from ecs._tick.members import break_loop
 from ecs._tick.perception import (
     find_around,
     find_nearest,
@@ -79,10 +80,7 @@ def _mask(value: int) -> int:
 
 @kernel
 def _placed_slot(state: State, entity: int) -> int:
-    slot = living_slot(state, entity)
-    if not state.flags[slot] & POSITION:
-        storage.read(Position, state, slot)
-    return slot
+    return storage.slot_with(Position, state, entity)
 
 
 @kernel
@@ -170,13 +168,14 @@ class SystemWorld:
         if self._state.outcome == Outcome.RUNNING:
             self._state.outcome = outcome
 
-    @kernel
+    @inline_kernel
     def signal(self, entity: int, other: int = NO_ENTITY, first: int = 0, second: int = 0) -> None:
         """Raise a game's own event. It carries two integers, as its `payload`."""
         if not self._state.in_systems:
             raise RuntimeError("only a system can signal, since events belong to a tick")
         living_slot(self._state, entity)
         report_signal(self._state, integer(entity), integer(other), integer(first), integer(second))
+        break_loop(self._state)
 
     @kernel
     def randint(self, low: int, high: int) -> int:
@@ -191,17 +190,19 @@ class SystemWorld:
         """
         return noise_between(self._state, integer(low), integer(high), integer(key))
 
-    @kernel
+    @inline_kernel
     def spawn(self, *components: Component) -> int:
         """Create an entity and return its handle. Queries see a system's after the tick."""
         slot = spawn_slot(self._state)
         each(storage.write, components, self._state, slot)
+        break_loop(self._state)
         return handle_of(self._state, slot)
 
-    @kernel
+    @inline_kernel
     def despawn(self, entity: int) -> None:
         """Remove an entity: at once from Python, and at the end of the tick from a system."""
         despawn_slot(self._state, living_slot(self._state, entity))
+        break_loop(self._state)
 
     @kernel
     def alive(self, entity: int) -> bool:
@@ -235,10 +236,11 @@ class SystemWorld:
         """Add or replace components. Raises `DeadEntityError`."""
         each(storage.write, components, self._state, living_slot(self._state, entity))
 
-    @kernel
+    @inline_kernel
     def remove(self, entity: int, component: type[Component]) -> None:
         """Take a component away, if the entity has it."""
         storage.erase(component, self._state, living_slot(self._state, entity))
+        break_loop(self._state)
 
     @inline_kernel
     def edit(self, entity: int, component: type[Component]) -> Any:

@@ -301,12 +301,15 @@ class State(Table):
     in_systems = Scalar()
     current_system = Scalar()
     current_slot = Scalar()
+    due = Scalar()  # Whom an `on_act` system is to serve: a bit for each slot of one word.
+    loop_broken = Scalar()  # It is to return before it has served them all. See `break_loop`.
     python_systems = Scalar(fixed=True)  # The `id` of what runs the uncompiled systems.
     failure = Scalar()  # The status with which a user's function failed. See _compile/guards.py.
     failed_code = Scalar()  # And its address.
     triggers = Scalar(fixed=True)  # Those of all the systems.
     kept_kinds = Scalar(fixed=True)  # The events that somebody reads.
     raised_kinds = Scalar()  # Those of them that this tick has had.
+    parties = Scalar()  # A bit for each slot that they concern. The places wrap round at 64.
     keeps_history = Scalar(fixed=True)  # Earlier ticks' rows are read too.
     event_count = Scalar()
     first_event = Scalar()  # The first row of this tick.
@@ -336,10 +339,10 @@ class State(Table):
     scanning = Scalar()
     looked_ahead = Scalar()
     loose_statics = Scalar()  # Not zero if there are any.
-    scanner_count = Scalar()
+    quad_count = Scalar()
     run_count = Scalar()
     span_count = Scalar()
-    scanners = Column(np.int64, lambda room: MAX_SCANNERS, width=2)
+    quads = Column(np.int64, lambda room: MAX_SCANNERS, width=2)
     runs = Column(np.int64, lambda room: MAX_GROUPS, width=3)
     spans = Column(np.int32, _words, width=2)
     scanner_limit = Scalar(fixed=True)  # With more movers than this, there are grids.

@@ -1,7 +1,7 @@
 """Calling users' systems, each through the address of its own machine code.
 
 So the tick is compiled once for all games, and an edited system recompiles only itself. A system's
-loop over its entities or events is compiled with it, so the tick makes one call for each system.
+loop over its events, or over 64 slots of its entities, is compiled with it.
 """
 
 from collections.abc import Callable, Sequence
@@ -22,6 +22,7 @@ from ecs._data.schema import (
     COLLIDER,
     KILLED,
     NEWBORN,
+    NOBODY,
     POSITION,
     VELOCITY,
     State,
@@ -29,9 +30,9 @@ from ecs._data.schema import (
 from ecs._tick.builtins import Timer
 from ecs._tick.entities import handle_of, is_alive, slot_of
 from ecs._tick.events import AT_X, AT_Y, ENTITY, KIND, NORMAL_X, NORMAL_Y, OTHER
-from ecs._tick.members import END, is_member, may_have_members, next_member
-from ecs._tick.selections import has_flags, is_selected, members_of, next_word_of
-from ecs._tick.storage import erase, is_known, read_unchecked, set_for, set_of, write
+from ecs._tick.members import END, is_member, may_have_members, next_member, next_word, word_of
+from ecs._tick.selections import has_flags, is_selected, members_of
+from ecs._tick.storage import erase, read_unchecked, set_for, set_of, write
 
 # A system's trigger is an `EventKind`, or one of these. Pickled systems hold the numbers.
 ON_ACT, ON_TICK, ON_TIMER = -1, -2, -3
@@ -41,8 +42,8 @@ EVERY_TICK = 1 << len(EventKind)
 TIMERS_RING = EVERY_TICK << 1
 _TRIGGER_BITS = {ON_ACT: EVERY_TICK, ON_TICK: EVERY_TICK, ON_TIMER: TIMERS_RING}
 
-# The fields of a row of `schedule`. `_SET` has all the system's entities, and `_NEXT` is the next
-# row that can be due in a tick without events.
+# The fields of a row of `schedule`. An `_INTERVAL` of zero marks an `on_act` system, `_SET` has all
+# the system's entities, and `_NEXT` is the next row that can be due in a tick without events.
 _TRIGGER_BIT, _INTERVAL, _ADDRESS, _SET, _NEXT = range(5)
 NO_SET = -1
 
@@ -55,7 +56,7 @@ def set_schedule(state: State, systems: Sequence[Scheduled]) -> None:
     for index, (trigger, interval, address, selection) in reversed([*enumerate(systems)]):
         trigger_bit = _TRIGGER_BITS.get(trigger) or 1 << trigger
         group = NO_SET if trigger == ON_TICK else set_for(state, selection[1])
-        rows[index] = trigger_bit, interval, address, group, following
+        rows[index] = trigger_bit, 0 if trigger == ON_ACT else interval, address, group, following
         following = index if trigger_bit == EVERY_TICK else following
         triggers |= trigger_bit
     state.share({"schedule": rows})
@@ -88,30 +89,28 @@ def _giver_for(keys: tuple[int, ...]) -> Callable[[], tuple[int, ...]]:
 
 
 def loop_over_acts(system: Any, keys: tuple[int, ...]) -> Callable[[Any], None]:
+    """Serve those of `due`, which has a bit for each of 64 slots, until the loop is broken.
+
+    `_call_for_members` sees to the rest, which here would crowd the system's registers.
+    """
     selected = _giver_for(keys)
 
     def run(world: Any) -> None:
-        state, selection, word, ahead = world._state, selected(), 0, -1
-        # Asked once here, this spares each of the system's reads and writes from asking.
-        if not is_known(state, selection[1]):
-            return
-        while word != END:
-            # Written as the system's own checks are, so that LLVM can tell what they will find.
-            first = slot_of(word << 6)
-            members = members_of(state, selection, first >> 6)
-            bits = members & ahead & ~state.idle[word]
-            while bits:
-                slot, bits = first | lowest_bit(bits), without_lowest(bits)
-                if _acts(state, selection, slot):
-                    state.current_slot = slot
-                    system(world, handle_of(state, slot))
-                    # It may have given or taken a later slot's components. That is rare, so the
-                    # next turn need not wait for the answer.
-                    if rarely(members_of(state, selection, first >> 6) != members):
-                        ahead = places_above(slot)
-                        break
-            else:
-                word, ahead = next_word_of(state, selection, word + 1), -1
+        state, selection = world._state, selected()
+        # Said once here, this spares each of the system's reads and writes from asking.
+        assume(set_for(state, selection[1]) != NOBODY)
+        # Written as the system's own checks are, so that LLVM can tell what they will find.
+        first, bits = slot_of(state.current_slot) & -64, state.due
+        if len(selection) > 2:
+            bits &= members_of(state, selection, first >> 6)
+        while bits:
+            slot, bits = first | lowest_bit(bits), without_lowest(bits)
+            if _acts(state, selection, slot):
+                state.current_slot = slot
+                assume(state.loop_broken == 0)
+                system(world, handle_of(state, slot))
+                if rarely(state.loop_broken):
+                    return
 
     return run
 
@@ -139,6 +138,7 @@ def count_timers_down(state: State) -> None:
         timer = read_unchecked(Timer, state, slot)
         if timer.ticks == 1:
             state.ringing[count] = slot
+            state.parties |= bit(slot)
             count += 1
         if timer.ticks > 1 or timer.repeat:
             write(Timer(timer.ticks - 1 or timer.repeat, timer.repeat), state, slot)
@@ -201,23 +201,52 @@ def run_uncompiled(state: State) -> None:
 
 
 @inline_kernel
+def _call_for_word(state: State, system: int, word: int, ahead: int) -> None:
+    state.due = word_of(state, state.schedule[system, _SET], word) & ~state.idle[word] & ahead
+    state.current_slot, state.loop_broken = word << 6, 0
+    if state.due:
+        call_system(state.schedule[system, _ADDRESS], state)
+
+
+@inline_kernel
+def _call_for_members(state: State, system: int) -> None:
+    # The first word is not searched for, since all that the system does would wait for the answer.
+    word = 0
+    _call_for_word(state, system, word, -1)
+    while state.loop_broken or 64 * (word + 1) < state.used:
+        ahead = places_above(state.current_slot)
+        if not state.loop_broken:
+            word, ahead = next_word(state, state.schedule[system, _SET], word + 1), -1
+            if word == END:
+                return
+        _call_for_word(state, system, word, ahead)
+
+
+@inline_kernel
 def _is_due(state: State, system: int) -> bool:
+    """For any but an `on_act` system."""
     if not state.schedule[system, _TRIGGER_BIT] & (state.raised_kinds | EVERY_TICK):
         return False
-    if state.schedule[system, _SET] != NO_SET:
-        return may_have_members(state, state.schedule[system, _SET])
-    interval = state.schedule[system, _INTERVAL]
-    return bool(interval == 1 or state.tick % interval == 0)
+    group, interval = state.schedule[system, _SET], state.schedule[system, _INTERVAL]
+    if group == NO_SET:
+        return bool(interval == 1 or state.tick % interval == 0)
+    if state.used > 64:
+        return may_have_members(state, group)
+    return bool(word_of(state, group, 0) & state.parties)
 
 
 @outlined_kernel
 def _call_due_systems(state: State) -> None:
     system, state.in_systems = 0, 1
     while system < len(state.schedule):
-        if _is_due(state, system):
-            state.current_system = system
+        state.current_system, following = system, system + 1
+        if not state.schedule[system, _INTERVAL]:
+            _call_for_members(state, system)
+        elif _is_due(state, system):
             call_system(state.schedule[system, _ADDRESS], state)
-        system = system + 1 if state.raised_kinds else state.schedule[system, _NEXT]
+        elif not state.raised_kinds:
+            following = state.schedule[system, _NEXT]
+        system = following
     state.in_systems = 0
 
 

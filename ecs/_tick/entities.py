@@ -14,9 +14,14 @@ def slot_of(entity: int) -> int:
 
 
 @inline_kernel
-def handle_of(state: State, slot: int) -> int:
+def handle_from(slot: int, generation: int) -> int:
     # Written so that LLVM can tell that the handle is alive, and drop a system's checks of that.
-    return shift_without_overflow(state.generation[slot], SLOT_BITS) | slot_of(slot)
+    return shift_without_overflow(generation, SLOT_BITS) | slot_of(slot)
+
+
+@inline_kernel
+def handle_of(state: State, slot: int) -> int:
+    return handle_from(slot, state.generation[slot])
 
 
 @inline_kernel

@@ -1,6 +1,7 @@
 """Events are always counted, and become rows when a system or the caller will read them."""
 
 from ecs._compile import inline_kernel, kernel, outlined_kernel
+from ecs._compile.integers import bit
 from ecs._data.errors import BufferFullError
 from ecs._data.records import EventKind
 from ecs._data.schema import EVENTS, State, X, Y
@@ -22,7 +23,7 @@ def begin_events(state: State) -> None:
     if not state.keeps_history:
         state.event_count = 0
     state.first_event = state.event_count
-    state.raised_kinds = 0
+    state.raised_kinds = state.parties = 0
 
 
 @outlined_kernel
@@ -34,6 +35,7 @@ def _add_row(
         run_short(state, EVENTS)
     state.event_count = row + 1
     state.raised_kinds |= 1 << kind
+    state.parties |= bit(entity) | bit(other)
     placed = is_alive(state, entity)
     state.events[row, TICK] = state.tick
     state.events[row, KIND] = kind

@@ -2,13 +2,13 @@
 
 from ecs._compile import inline_kernel, kernel, outlined_kernel
 from ecs._compile.integers import (
-    bits_from,
     lowest_bit,
     narrow_greatest,
     narrow_least,
     narrow_quotient,
     narrow_remainder,
     narrow_sum,
+    rarely,
     select,
     without_lowest,
 )
@@ -149,7 +149,7 @@ def drift_until_walker(state: State, first: int, due: int) -> tuple[int, int]:
     pixels, left = _pixels_in(travel), _left_of(travel)
     end, row, walk = pair_sum(position, pixels), QUAD, 0
     walkers = rows_not_free(state, first, position, end)
-    if walkers:
+    if rarely(walkers):
         row = lowest_bit(walkers)
         walk, due = row_of(pixels, row), due & (2 << row) - 1
         end, left = select_rows(due ^ 1 << row, end, position), select_rows(due, left, remainder)
@@ -163,20 +163,17 @@ def drift_until_walker(state: State, first: int, due: int) -> tuple[int, int]:
 @inline_kernel
 def _drift_quads(state: State, acts: int, trying: bool) -> bool:
     """When only trying, move nobody, and return whether all are free to."""
-    for index in range(state.scanner_count):
-        first, movers = state.scanners[index, FIRST], state.scanners[index, MEMBERS]
-        while movers:
-            first, movers = first + lowest_bit(movers), bits_from(movers, lowest_bit(movers))
-            steps = pair_product(quad_at(state.velocity, first), both(acts))
-            travel = pair_sum(quad_at(state.remainder, first), select_rows(movers, steps, 0))
-            position = quad_at(state.position, first)
-            end = pair_sum(position, _pixels_in(travel))
-            if not trying:
-                store_quad(state.position, first, end)
-                store_quad(state.remainder, first, _left_of(travel))
-            elif rows_not_free(state, first, position, end):
-                return False
-            first, movers = first + QUAD, bits_from(movers, QUAD)
+    for index in range(state.quad_count):
+        first, movers = state.quads[index, FIRST], state.quads[index, MEMBERS]
+        steps = pair_product(quad_at(state.velocity, first), both(acts))
+        travel = pair_sum(quad_at(state.remainder, first), select_rows(movers, steps, 0))
+        position = quad_at(state.position, first)
+        end = pair_sum(position, _pixels_in(travel))
+        if not trying:
+            store_quad(state.position, first, end)
+            store_quad(state.remainder, first, _left_of(travel))
+        elif rows_not_free(state, first, position, end):
+            return False
     return True
 
 

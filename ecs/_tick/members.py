@@ -11,13 +11,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ecs._compile import inline_kernel, outlined_kernel
-from ecs._compile.integers import bit, bits_at, lowest_bit, places_above
+from ecs._compile.integers import bit, bits_at, bits_from, lowest_bit, places_above, rarely
 from ecs._compile.kernels import for_arrays
 from ecs._compile.vectors import count_block_down
 from ecs._data.schema import GROUP, State
 
 # What follows the last slot, or the last word.
 END = -1
+# One word of the second level covers so many slots.
+_SLOTS_AT_HAND = 64 * 64
 
 
 @inline_kernel
@@ -34,6 +36,16 @@ def is_member(state: State, group: int, slot: int) -> bool:
 
 all_members = for_arrays(lambda state, group, slots: False)(is_member)
 """Like `is_member`, but it takes arrays too, for which it does not trouble to look."""
+
+
+@inline_kernel
+def break_loop(state: State) -> None:
+    """Have the loop of an `on_act` system return after this entity, to be called for the rest.
+
+    It must whenever a set changes, since it works from a copy. Callers of rare and heavy kernels
+    say so too, inline. LLVM then sees that those lie outside the loop, and hoists what it reads.
+    """
+    state.loop_broken = 1
 
 
 def _packed(places: NDArray[Any]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
@@ -69,6 +81,7 @@ def join(state: State, group: int, slot: int) -> bool:
     if not bits:
         state.member_words[(slot >> 12) * state.set_count + group] |= bit(slot >> 6)
     state.members[index] = bits | bit(slot)
+    break_loop(state)
     return True
 
 
@@ -82,24 +95,39 @@ def leave(state: State, group: int, slot: int) -> bool:
     if bits == bit(slot):
         state.member_words[(slot >> 12) * state.set_count + group] &= ~bit(slot >> 6)
     state.members[index] = bits ^ bit(slot)
+    break_loop(state)
     return True
+
+
+@inline_kernel
+def _words_from(state: State, group: int, word: int) -> int:
+    """Return a bit for each word with members, from this one to the last of its 64."""
+    return bits_from(state.member_words[(word >> 6) * state.set_count + group], word)
+
+
+@outlined_kernel
+def _search_far(state: State, group: int, word: int) -> int:
+    for first in range((word | 63) + 1, (state.used + 63) >> 6, 64):
+        if _words_from(state, group, first):
+            return first + lowest_bit(_words_from(state, group, first))
+    return END
 
 
 @inline_kernel
 def next_word(state: State, group: int, word: int) -> int:
     """Return the first word from this one on in which a set has members, or END."""
-    while word << 6 < state.used:
-        bits = state.member_words[(word >> 6) * state.set_count + group] >> (word & 63)
-        if bits:
-            return word + lowest_bit(bits)
-        word = (word | 63) + 1
-    return END
+    if word << 6 >= state.used:
+        return END
+    bits = _words_from(state, group, word)
+    if bits:
+        return word + lowest_bit(bits)
+    return _search_far(state, group, word) if rarely(state.used > _SLOTS_AT_HAND) else END
 
 
 @inline_kernel
 def may_have_members(state: State, group: int) -> bool:
     """It is sure only in a world whose slots one word of the second level covers."""
-    return bool(state.member_words[group] != 0 or state.used > 64 * 64)
+    return bool(state.member_words[group] != 0 or state.used > _SLOTS_AT_HAND)
 
 
 @inline_kernel

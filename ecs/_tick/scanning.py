@@ -62,7 +62,7 @@ from ecs._tick.solids import are_both_soft, meet
 from ecs._tick.static_tree import add_statics
 from ecs._tick.storage import forget_stale
 
-# The fields of a row of `scanners`: the first slot of a word, and a bit for each mover from there.
+# The fields of a row of `quads`: the first of four slots, and a bit for each mover among them.
 # A row of `runs` is the same for loose colliders, and has the last of the groups that cover them.
 FIRST, MEMBERS, _LAST_GROUP = range(3)
 # A row of `spans`, which is a run of slots that has movers in every word, has this instead.
@@ -102,17 +102,21 @@ def _list_runs(state: State) -> bool:
 
 
 @inline_kernel
-def _list_scanners(state: State) -> bool:
-    """List the movers; return whether there are few."""
+def _list_quads(state: State) -> bool:
+    """Cover the movers with quads of slots; return whether there are few."""
     count, movers, word = 0, 0, next_word(state, MOVERS, 0)
     while word != END:
         bits = word_of(state, MOVERS, word)
         movers += bit_count(bits)
         if movers > state.scanner_limit:
             return False
-        state.scanners[count, FIRST], state.scanners[count, MEMBERS] = 64 * word, bits
-        count, word = count + 1, next_word(state, MOVERS, word + 1)
-    state.scanner_count = count
+        while bits:
+            place = lowest_bit(bits)
+            members = bits_from(bits, place) & (1 << QUAD) - 1
+            state.quads[count, FIRST], state.quads[count, MEMBERS] = 64 * word + place, members
+            count, bits = count + 1, bits ^ bits_at(members, place)
+        word = next_word(state, MOVERS, word + 1)
+    state.quad_count = count
     return True
 
 
@@ -131,7 +135,7 @@ def _list_spans(state: State) -> None:
 @outlined_kernel
 def list_bodies(state: State) -> None:
     """Choose the broad phase, and list what it needs. No result depends on the choice."""
-    scanning = _list_scanners(state) and _list_runs(state)
+    scanning = _list_quads(state) and _list_runs(state)
     state.indexed &= scanning == state.scanning
     state.scanning, state.listed = scanning, 1
     if not scanning:
@@ -283,14 +287,10 @@ def look_ahead_for_all(state: State) -> None:
         _fit_tightly(state)
     forget_stale(state)
     state.indexed, state.looked_ahead, ticks = 1, 1, _ticks_ahead(state)
-    for index in range(state.scanner_count):
-        first, movers = state.scanners[index, FIRST], state.scanners[index, MEMBERS]
-        while movers:
-            first, movers = first + lowest_bit(movers), bits_from(movers, lowest_bit(movers))
-            _fatten_quad(state, first, movers, ticks)
-            first, movers = first + QUAD, bits_from(movers, QUAD)
-    for index in range(state.scanner_count):
-        first, movers = state.scanners[index, FIRST], state.scanners[index, MEMBERS]
+    for index in range(state.quad_count):
+        _fatten_quad(state, state.quads[index, FIRST], state.quads[index, MEMBERS], ticks)
+    for index in range(state.quad_count):
+        first, movers = state.quads[index, FIRST], state.quads[index, MEMBERS]
         while movers:
             slot, movers = first + lowest_bit(movers), without_lowest(movers)
             if pair_at(state.velocity, slot) and state.flags[slot] & COLLIDER:
@@ -310,9 +310,9 @@ def refit_written(state: State) -> None:
     else:
         _fit_tightly(state)
         state.indexed, state.looked_ahead = 1, 0
-        for index in range(state.scanner_count):
-            movers = state.scanners[index, MEMBERS]
+        for index in range(state.quad_count):
+            movers = state.quads[index, MEMBERS]
             while movers:
-                _forget_neighbours(state, state.scanners[index, FIRST] + lowest_bit(movers))
+                _forget_neighbours(state, state.quads[index, FIRST] + lowest_bit(movers))
                 movers = without_lowest(movers)
     forget_stale(state)

@@ -8,12 +8,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ecs._compile import inline_kernel, kernel, outlined_kernel
-from ecs._compile.integers import bit, bit_count, lowest_bit, rarely, without_lowest
+from ecs._compile.integers import (
+    assume,
+    bit,
+    bit_count,
+    lowest_bit,
+    lowest_bit_or_zero,
+    rarely,
+    without_lowest,
+)
 from ecs._compile.loops import wide_range
 from ecs._compile.memory import address_in, counted_row, fill_bytes, shortened
-from ecs._data.limits import NO_ENTITY
+from ecs._data.limits import NO_ENTITY, SLOT_BITS
 from ecs._data.schema import NEWBORN, RESULT_HEADER, RESULT_SPARE, State
-from ecs._tick.entities import handle_of, slot_of
+from ecs._tick.entities import handle_from, handle_of, slot_of
 from ecs._tick.members import END, may_have_members, next_word, word_of
 from ecs._tick.storage import holds, set_for
 
@@ -78,11 +86,16 @@ def first_selected(state: State, selection: tuple[int, ...], unwanted: tuple[int
     """Return the handle in the first selected slot that queries can see, or NO_ENTITY."""
     # Systems ask this for each of their entities, and a loop here would crowd their registers.
     bits = members_of(state, selection, 0)
-    if rarely(bits == 0) or rarely(not _is_wanted(state, selection, unwanted, lowest_bit(bits))):
-        if not may_have_members(state, set_for(state, selection[1])):
-            return NO_ENTITY
-        return _search_for_first(state, selection, unwanted)
-    return handle_of(state, lowest_bit(bits))
+    # With no branch before them, LLVM can also hoist these loads out of the system's loop.
+    slot = lowest_bit_or_zero(bits)
+    generation = state.generation[slot]
+    if rarely(not (bits != 0) & _is_wanted(state, selection, unwanted, slot)):
+        any_left = may_have_members(state, set_for(state, selection[1]))
+        found = _search_for_first(state, selection, unwanted) if any_left else NO_ENTITY
+        slot, generation = slot_of(found), found >> SLOT_BITS
+    # Joined only now, so that the caller's checks of the handle need not take it apart again.
+    assume(slot_of(slot) < len(state.flags))
+    return handle_from(slot, generation)
 
 
 @inline_kernel

@@ -79,7 +79,7 @@ from ecs._tick.builtins import (
 )
 from ecs._tick.changed_cells import forget_cells_of
 from ecs._tick.entities import is_current, living_slot, slot_of
-from ecs._tick.members import all_members, is_member, join, leave, membership
+from ecs._tick.members import all_members, break_loop, is_member, join, leave, membership
 from ecs._tick.shapes import CELL_COUNT, CELL_SIZE
 
 FLAGS: dict[type[Component], int] = {
@@ -323,6 +323,7 @@ def _write_velocity(velocity: Velocity, state: State, slot: int) -> None:
     # Each tick plans from the velocities it finds, so the broad phase cares only who has one.
     if rarely(any_bits(state.flags[slot] & VELOCITY == 0)):
         _make_mover(state, slot)
+        break_loop(state)
     _set_at_once(state.velocity, velocity.x, velocity.y, slot)
 
 
@@ -349,7 +350,7 @@ def _reshape(state: State, shape: int, slot: int) -> None:
 
 
 @kernel
-def _write_collider(collider: Collider, state: State, slot: int) -> None:
+def _store_collider(collider: Collider, state: State, slot: int) -> None:
     if any_bits(collider.shape):
         _check_shape(collider, state, state.flags[slot])
     options = collider.one_way * ONE_WAY | collider.sensor * SENSOR | (collider.shape > 0) * SHAPED
@@ -363,6 +364,12 @@ def _write_collider(collider: Collider, state: State, slot: int) -> None:
     state.features |= PUSHES * any_bits(collider.response == Response.PUSH)
     kept = state.flags[slot] & (ALL_FLAGS ^ COLLIDER_OPTIONS)
     state.flags[slot] = kept | POSITION | COLLIDER | options
+
+
+@inline_kernel
+def _write_collider(collider: Collider, state: State, slot: int) -> None:
+    _store_collider(collider, state, slot)
+    break_loop(state)
 
 
 @kernel
@@ -476,15 +483,6 @@ def set_for(state: State, code: int) -> int:
 
 
 @inline_kernel
-def is_known(state: State, code: int) -> bool:
-    """Has this world a place for the component that a code names?
-
-    Either test would do, but after both LLVM need not load either number again.
-    """
-    return bool(set_for(state, code) != NOBODY and state.first_fields[code] >= 0)
-
-
-@inline_kernel
 def _first_field(component: Any, state: State, slot: Any) -> int:
     first: int = state.first_fields[_code_of(component)] + slot * _width_of(component)
     return first
@@ -551,6 +549,7 @@ def _write_declared(component: Any, state: State, slot: int) -> None:
 def _enrol_declared(state: State, slot: int, group: int) -> None:
     if rarely(not all_members(state, group, slot)):
         join(state, group, slot)
+        break_loop(state)
 
 
 @inline_kernel

@@ -5,7 +5,7 @@ from ecs._compile.integers import (
     bits_from,
     greatest,
     least,
-    lowest_bit,
+    places_above,
     rarely,
     select,
     unsigned_quotient,
@@ -476,19 +476,24 @@ def act(state: State, slot: int) -> None:
             _move_with_care(state, slot, pixels, False)
 
 
+@outlined_kernel
+def _move_among_neighbours(state: State, slot: int, pixels: int) -> None:
+    _move_with_care(state, slot, pixels, True)
+
+
 @inline_kernel
 def act_in_turn(state: State) -> None:
     """Give all the due movers of a world that scans their acts, four slots at a time."""
-    for index in range(state.scanner_count):
-        first = state.scanners[index, FIRST]
-        due = state.scanners[index, MEMBERS] & ~state.idle[first >> 6]
-        while due:
-            first, due = first + lowest_bit(due), bits_from(due, lowest_bit(due))
+    for index in range(state.quad_count):
+        first, due = state.quads[index, FIRST], state.quads[index, MEMBERS]
+        while True:
+            # Asked each time, since a walker may have killed a later one.
+            if state.idle_count:
+                due &= ~bits_from(state.idle[first >> 6], first)
+            if not due:
+                break
             row, pixels = drift_until_walker(state, first, due)
-            if row == QUAD:
-                first, due = first + QUAD, bits_from(due, QUAD)
-            else:
-                slot, first = first + row, first + row + 1
-                _move_with_care(state, slot, pixels, True)
-                # It may have killed a later one.
-                due = bits_from(due, row + 1) & ~bits_from(state.idle[slot >> 6], first)
+            if not rarely(row != QUAD):
+                break
+            _move_among_neighbours(state, first + row, pixels)
+            due &= places_above(row)
