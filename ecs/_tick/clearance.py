@@ -2,6 +2,7 @@
 
 That is a box of positions, from `free_low` to `free_high`. It starts as all that the mover's fat
 box holds. Each neighbour then cuts off one side, so that a body on a floor is free to go along it.
+A static box that the body is in, such as a ladder, cuts off all the ways out.
 """
 
 from ecs._compile import inline_kernel, outlined_kernel
@@ -23,7 +24,7 @@ from ecs._compile.pairs import (
 )
 from ecs._data.limits import MAX_COORDINATE
 from ecs._data.schema import BIAS, SHAPED, VELOCITY, State
-from ecs._tick.boxes import high_corner, low_corner
+from ecs._tick.boxes import bounds_overlap, high_corner, low_corner
 from ecs._tick.builtins import Response
 from ecs._tick.shapes import (
     CELLS_A_WORD,
@@ -82,9 +83,12 @@ def _keep_out_of(state: State, slot: int, low: int, high: int, berth: int) -> No
 
 
 @inline_kernel
-def _berth_of(state: State, slot: int) -> int:
-    """A pusher carries what it only touches."""
-    return int(state.response[slot] == Response.PUSH)
+def _keep_overlapping(state: State, slot: int, low: int, high: int) -> None:
+    """A box that a body is in neither blocks it nor senses anything new, until it comes out."""
+    lowest = pair_difference(pair_sum(low, both(1 - BIAS)), pair_at(state.size, slot))
+    highest = pair_sum(high, both(-BIAS))
+    store_pair(state.free_low, slot, pair_greatest(pair_at(state.free_low, slot), lowest))
+    store_pair(state.free_high, slot, pair_least(pair_at(state.free_high, slot), highest))
 
 
 @outlined_kernel
@@ -99,7 +103,7 @@ def _keep_out_of_cells(state: State, slot: int, grid: int, low: int, high: int) 
         if kinds:
             start, end = box_of_cells(state, grid, column, kinds, (row, row + 1))
             # A body steps down a slope that it only touches.
-            _keep_out_of(state, slot, start, end, _berth_of(state, slot) | (kinds & SLANTED != 0))
+            _keep_out_of(state, slot, start, end, int(kinds & SLANTED != 0))
             found |= kinds
     return found
 
@@ -123,7 +127,10 @@ def keep_clear_of(state: State, slot: int, other: int, low: int, high: int) -> b
         return kinds != 0
     if flags & VELOCITY:
         start, end = pair_at(state.fat_low, other), pair_at(state.fat_high, other)
+        # A pusher carries what it only touches.
+        _keep_out_of(state, slot, start, end, int(state.response[slot] == Response.PUSH))
+    elif rarely(bounds_overlap(state, slot, low_corner(state, other), high_corner(state, other))):
+        _keep_overlapping(state, slot, low_corner(state, other), high_corner(state, other))
     else:
-        start, end = low_corner(state, other), high_corner(state, other)
-    _keep_out_of(state, slot, start, end, _berth_of(state, slot))
+        _keep_out_of(state, slot, low_corner(state, other), high_corner(state, other), 0)
     return True
