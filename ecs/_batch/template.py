@@ -19,12 +19,12 @@ from ecs._core.store import Saved, Store
 from ecs._core.world import World
 from ecs._data.component import Member
 from ecs._data.limits import MAX_ENTITIES
-from ecs._data.schema import LOOSE, MAX_SCANNERS, REGROUPED, SENSOR, State
+from ecs._data.schema import LOOSE, MAX_SCANNERS, REGROUPED, SENSOR, State, X
 from ecs._data.table import CHUNK_BYTES
 from ecs._tick.builtins import Collider, Velocity
 from ecs._tick.members import membership
 from ecs._tick.sensors import skip_idle_looks
-from ecs._tick.storage import place_of_resource, set_of
+from ecs._tick.storage import clear_remains, place_of_resource, set_of
 from loaders import Level
 
 _LEAST_SPARE = 32
@@ -63,6 +63,10 @@ class Layout(NamedTuple):
     def world_from(self, claims: NDArray[np.int32], chunks: NDArray[Any]) -> World:
         world = self.template.world.clone()
         world._store.load(self.fresh._replace(claims=claims.copy(), buffer=chunks.copy()))
+        state = world._state
+        free = state.array("free_slots")[: state.free_count]
+        if len(remains := free[state.array("size")[free, X] != 0]):
+            clear_remains(state.with_arrays(), remains.astype(np.int64))
         return world
 
     def new_workspace(self) -> State:

@@ -4,8 +4,8 @@ There are three kinds. Shared columns are level data, which never changes and wh
 worlds point to. Saved columns are the world's own state. The rest are scratch: caches and work
 space, which never decide a result and may be thrown away between ticks.
 
-An absent component is all zeros, and so is a free slot. Pairs of values are stored x then y, so one
-loop over "lanes" serves both axes.
+An absent component is all zeros. So is a free slot, but for what `clear_remains` describes. Pairs of
+values are stored x then y, so one loop over "lanes" serves both axes.
 """
 
 import functools

@@ -161,26 +161,31 @@ def drift_until_walker(state: State, first: int, due: int) -> tuple[int, int]:
 
 
 @inline_kernel
-def _drift_quads(state: State, acts: int, trying: bool) -> bool:
-    """When only trying, move nobody, and return whether all are free to."""
-    for index in range(state.quad_count):
-        first, movers = state.quads[index, FIRST], state.quads[index, MEMBERS]
-        steps = pair_product(quad_at(state.velocity, first), both(acts))
-        travel = pair_sum(quad_at(state.remainder, first), select_rows(movers, steps, 0))
-        position = quad_at(state.position, first)
-        end = pair_sum(position, _pixels_in(travel))
-        if not trying:
-            store_quad(state.position, first, end)
-            store_quad(state.remainder, first, _left_of(travel))
-        elif rows_not_free(state, first, position, end):
-            return False
+def _drift_quad(state: State, index: int, acts: int, testing: bool, moving: bool) -> bool:
+    """Return False, and move nobody, if a test finds that some mover is not free to."""
+    first, movers = state.quads[index, FIRST], state.quads[index, MEMBERS]
+    steps = pair_product(quad_at(state.velocity, first), both(acts))
+    travel = pair_sum(quad_at(state.remainder, first), select_rows(movers, steps, 0))
+    position = quad_at(state.position, first)
+    end = pair_sum(position, _pixels_in(travel))
+    if testing and rows_not_free(state, first, position, end):
+        return False
+    if moving:
+        store_quad(state.position, first, end)
+        store_quad(state.remainder, first, _left_of(travel))
     return True
 
 
 @inline_kernel
 def drift_freely(state: State, acts: int) -> bool:
     """Give every listed mover so many acts at once, if all are free to; return whether they are."""
-    return _drift_quads(state, acts, True) and _drift_quads(state, acts, False)
+    last = state.quad_count - 1
+    for index in range(last + 1):
+        if not _drift_quad(state, index, acts, True, index == last):
+            return False
+    for index in range(last):
+        _drift_quad(state, index, acts, False, True)
+    return True
 
 
 # ---- All the movers of a large world

@@ -395,6 +395,29 @@ _WRITERS: dict[type, Any] = {
 
 
 @kernel
+def _erase_box(state: State, slot: Any) -> None:
+    _set_pair(state.size, slot, 0, 0)
+    state.response[slot] = state.mask[slot] = 0
+
+
+@inline_kernel
+def _leaves_remains(state: State, flags: int) -> bool:
+    """Is it a static box that a batch despawns?
+
+    Its place and its box then stay in their columns, where nothing that lacks a layer is looked at.
+    To zero them would claim four more chunks, which every later step would copy.
+    """
+    return bool(state.spare and flags & (ALIVE | COLLIDER | VELOCITY | SHAPED) == ALIVE | COLLIDER)
+
+
+@outlined_kernel
+def clear_remains(state: State, slot: Any) -> None:
+    """A free slot has some if it has a width. They go when it is taken, or leaves the batch."""
+    state.tracked_position[slot] = 0
+    _erase_box(state, slot)
+
+
+@kernel
 def _erase_collider(state: State, slot: int) -> None:
     # The grids and the tree can keep the slot, since whoever finds it there checks its flags.
     flags = state.flags[slot]
@@ -402,8 +425,7 @@ def _erase_collider(state: State, slot: int) -> None:
         unsense(state, slot, flags)
     if leave(state, LOOSE, slot):
         _regroup(state)
-    _set_pair(state.size, slot, 0, 0)
-    state.response[slot] = state.layer[slot] = state.mask[slot] = 0
+    state.layer[slot] = 0
     if flags & SHAPED:
         _reshape(state, 0, slot)
 
@@ -412,8 +434,11 @@ def _erase_collider(state: State, slot: int) -> None:
 def _erase_builtins(state: State, slot: int, flags: int) -> None:
     if (flags & VELOCITY == 0) != (flags & COLLIDER == 0):
         state.obstacles_checked = 0
-    if flags & POSITION:
-        state.tracked_position[slot] = 0
+    if not _leaves_remains(state, flags):
+        if flags & POSITION:
+            state.tracked_position[slot] = 0
+        if flags & COLLIDER:
+            _erase_box(state, slot)
     if flags & VELOCITY:
         state.tracked_velocity[slot] = state.tracked_remainder[slot] = 0
         _regroup(state)
