@@ -4,8 +4,8 @@ There are three kinds. Shared columns are level data, which never changes and wh
 worlds point to. Saved columns are the world's own state. The rest are scratch: caches and work
 space, which never decide a result and may be thrown away between ticks.
 
-An absent component is all zeros. So is a free slot, but for what `clear_remains` describes. Pairs of
-values are stored x then y, so one loop over "lanes" serves both axes.
+An absent component is all zeros. So is a free slot, but for a batch's *remains*: see storage.py.
+Pairs of values are stored x then y, so one loop over "lanes" serves both axes.
 """
 
 import functools
@@ -337,6 +337,9 @@ class State(Table):
     # The movers and the loose colliders. See scanning.py.
     listed = Scalar()  # Zero, as in fresh scratch, has them listed anew.
     scanning = Scalar()
+    reusable = Scalar()  # The lists were made for scanning, from just the following two words.
+    last_movers = Scalar()
+    last_loose = Scalar()
     looked_ahead = Scalar()
     loose_statics = Scalar()  # Not zero if there are any.
     quad_count = Scalar()

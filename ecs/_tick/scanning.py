@@ -135,9 +135,15 @@ def _list_spans(state: State) -> None:
 @outlined_kernel
 def list_bodies(state: State) -> None:
     """Choose the broad phase, and list what it needs. No result depends on the choice."""
+    movers, loose, small = word_of(state, MOVERS, 0), word_of(state, LOOSE, 0), state.used <= 64
+    # A batch's worlds mostly have their bodies in the same slots, even if `start` has spawned them.
+    if small and state.reusable and movers == state.last_movers and loose == state.last_loose:
+        state.listed = 1
+        return
+    state.reusable, state.last_movers, state.last_loose = 0, movers, loose
     scanning = _list_quads(state) and _list_runs(state)
     state.indexed &= scanning == state.scanning
-    state.scanning, state.listed = scanning, 1
+    state.scanning, state.listed, state.reusable = scanning, 1, small and scanning
     if not scanning:
         _list_spans(state)
 

@@ -201,7 +201,7 @@ class Alone:
             fields += (
                 world.get(entity, kind) if world.has(entity, kind) else [0] * len(kind._fields)
             )
-        return [*row.tolist(), *fields]
+        return [*row.tolist(), *np.float32(fields).tolist()]
 
 
 def assert_alike(batch, twins):

@@ -338,6 +338,26 @@ class Quiet(Sparse):
         self.steer(entity)
 
 
+class Zones(Scene):
+    """Slow bodies that start inside large statics, both sensors and solids, and drift out."""
+
+    population = (2, 6)
+    ticks = (60, 120)
+    writes_per_pause = (0, 0, 0, 1)
+    sizes = (1, 2, 4)
+    top_speeds = (50, 100, 250)
+    static_share = 0
+
+    def build(self):
+        super().build()
+        for _ in range(self.between(2, 5)):
+            width, height = self.between(6, 30), self.between(6, 30)
+            self.world.spawn(
+                self.place(),
+                self.collider()._replace(width=width, height=height, sensor=self.chance(0.6)),
+            )
+
+
 class Crowd(Scene):
     """Like bouncers at like speeds, and a few bullets that outrun them."""
 
@@ -425,5 +445,5 @@ class Rain(Scene):
         self.world.spawn(self.place(), self.collider(), self.velocity(), fall)
 
 
-SMALL_SCENES = (Scene, Billiards, Tripwires, Lifts, Presses, Bullets, Brink, Sparse, Quiet)
+SMALL_SCENES = (Scene, Billiards, Tripwires, Lifts, Presses, Bullets, Brink, Sparse, Quiet, Zones)
 LARGE_SCENES = (Crowd, MixedSizes, TwoClusters, Bricks, Pile, Churn, Rain)

@@ -160,6 +160,20 @@ def test_mixed_edits(seed):
         assert_as_new(batch)
 
 
+@pytest.mark.parametrize("spawn", [Edit.SPAWN_BARE, Edit.SPAWN_STONE], ids=lambda edit: edit.name)
+def test_a_despawned_static_leaves_nothing_to_the_next_in_its_slot(spawn):
+    actions = episode(np.random.default_rng(0), [Edit.DESPAWN, Edit.DESPAWN, spawn], 4)
+    play_beside_twins(yard(4), YARD, actions, game=GAME)
+
+
+def test_the_same_edits_in_another_order_come_to_lie_alike():
+    edits = np.array([Edit.MOVE, Edit.RELABEL, Edit.RESIZE, Edit.SLOW]) * STONES + 30
+    actions = [[edits[(step + world) % 4] for world in range(4)] for step in range(40)]
+    batch = yard(4)
+    play_beside_twins(batch, YARD, actions, game=GAME)
+    assert len({tuple(claims) for claims in batch.save()._content.claims.tolist()}) == 1
+
+
 def test_a_world_holds_its_edits_and_no_more():
     def own_bytes(stones):
         far = [Entity("wall", 200 + 9 * n, 0, Box(5, 5)) for n in range(stones)]
@@ -170,3 +184,49 @@ def test_a_world_holds_its_edits_and_no_more():
     unedited, edited = own_bytes(3000)
     assert unedited < edited < 500
     assert own_bytes(0) == [unedited, edited]
+
+
+class Pair(ecs.Component):
+    items: ecs.Array[2]
+
+
+class Triple(ecs.Component):
+    items: ecs.Array[3]
+
+
+class Four(ecs.Component):
+    items: ecs.Array[4]
+
+
+class Six(ecs.Component):
+    items: ecs.Array[6]
+
+
+# Not all fit 32 bits, which a row of floats is quickest made from.
+NUMBERS = 7, -3, 2**31 - 1, -(2**31), 2**31, -(2**31) - 1, 2**40 + 2**20
+
+
+def number_a_stone(world, marble, action):
+    stone, n = world.query(Stone)[action % STONES], NUMBERS[action // STONES]
+    world.set(
+        stone,
+        Label(n),
+        Pair((n, 2)),
+        Triple((n, 2, 3)),
+        Four((n, 2, 3, 4)),
+        Six((n, 2, 3, 4, 5, 6)),
+    )
+
+
+def test_fields_of_any_width_and_size_are_kept_and_watched():
+    def components(entity):
+        # So some watched slots lie alone, and others in long rows.
+        scattered = [Triple((1, 1, 1))] * (entity.kind == "stone" and entity.x % 15 < 10)
+        return _components(entity) + scattered
+
+    task = dataclasses.replace(
+        GAME.task, actions=len(NUMBERS) * STONES, act=number_a_stone, observe_all=[Label, Triple]
+    )
+    game = dataclasses.replace(GAME, components=components, task=task)
+    actions = np.random.default_rng(0).integers(task.actions, size=(4, 40))
+    play_beside_twins(ecs.Batch(YARD, 40, game=game), YARD, actions, game=game)

@@ -17,6 +17,7 @@ FEW_PAIRS = PAIRS[::8] + PAIRS[1::10]
 CASES = {
     integers.bits_at: (WORDS, PLACES),
     integers.bits_from: (WORDS, PLACES),
+    integers.lowest_bit_or_zero: (WORDS,),
     pairs.axes_above: (PAIRS, PAIRS),
     pairs.pair_difference: (PAIRS, PAIRS),
     pairs.pair_greatest: (PAIRS, PAIRS),

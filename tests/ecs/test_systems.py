@@ -57,6 +57,67 @@ def test_removal_while_iterating():
     assert world.score == 3
 
 
+class Relay(ecs.Component):
+    """When it acts, it gives one entity a `Tag`, and takes that of another."""
+
+    gives: int
+    takes: int
+    turn: int = 0
+
+
+@ecs.on_act(Tag, Relay)
+def pass_the_tag(world, entity):
+    relay = world.get(entity, Relay)
+    world.add_score(1)
+    world.set(entity, relay.replace(turn=world.score))
+    world.set(relay.gives, Tag())
+    if relay.takes:
+        world.remove(relay.takes, Tag)
+
+
+@pytest.mark.parametrize("count", [9, 64, 65, 200, 4200])
+@pytest.mark.parametrize("system", [pass_the_tag, ecs.uncompiled(pass_the_tag)], ids=["", "python"])
+def test_a_system_sees_what_it_gives_to_and_takes_from_later_slots(system, count):
+    world, chance = ecs.World(9, 9, systems=[system]), random.Random(count)
+    entities = [world.spawn() for _ in range(count)]
+    relays = {
+        entity: Relay(
+            entities[(slot + chance.choice([0, 1, 1, 2, 63, 70, -1])) % count],
+            chance.choice([ecs.NO_ENTITY, entity, entities[(slot + chance.randrange(4)) % count]]),
+        )
+        for slot, entity in enumerate(entities)
+    }
+    tagged, expected = {entities[0], entities[-1], *entities[::7]}, []
+    for entity in entities:
+        world.set(entity, relays[entity], *[Tag()] * (entity in tagged))
+    for entity in entities:
+        if entity in tagged:
+            expected.append(entity)
+            tagged = (tagged | {relays[entity].gives}) - {relays[entity].takes}
+    world.run(1)
+    turns = world.get_many(entities, Relay).turn
+    assert [entities[slot] for slot in np.argsort(turns) if turns[slot]] == expected
+    assert (world.score, set(world.query(Tag).tolist())) == (len(expected), tagged)
+
+
+@ecs.on_act(Health)
+def note_the_first_tag(world, entity):
+    world.spawn(Tag())
+    world.set(entity, Health(world.first(Tag), world.alive(world.first(Tag))))
+
+
+@pytest.mark.parametrize("slot", [None, 2, 63, 64, 4100])
+def test_first_passes_over_the_newborn_wherever_the_next_lies(slot):
+    world = ecs.World(9, 9, systems=[note_the_first_tag])
+    entities = [world.spawn() for _ in range((slot or 1) + 1)]
+    world.despawn(entities[0])
+    world.set(entities[1], Health())
+    if slot:
+        world.set(entities[slot], Tag())
+    world.run(1)
+    assert world.get(entities[1], Health) == ((entities[slot], 1) if slot else (ecs.NO_ENTITY, 0))
+
+
 def test_acts_follow_the_period_counted_from_the_spawn():
     world = ecs.World(9, 9, systems=[bleed])
     world.run(2)
