@@ -326,3 +326,10 @@ def test_a_bad_call_changes_nothing(call, error):
 def test_a_game_without_a_task_takes_no_actions():
     with pytest.raises(TypeError, match="no task"):
         ecs.Batch("pinball", 1).step([0])
+
+
+def test_threads_write_to_no_common_cache_line_for_each_world():
+    """Sharing one would cost two threads a fifth of their speed."""
+    worlds = ecs.Batch("fortress", 2)._worlds
+    all_workspaces = [worlds.take_workspaces() for _ in range(20)]
+    assert len({workspaces.address // 64 for workspaces in all_workspaces}) == 20

@@ -85,6 +85,16 @@ def test_a_save_is_of_the_step_in_which_an_agent_ended():
     assert other.observations["place"][0, 0].any()
 
 
+def test_whether_a_world_restarts_goes_with_its_copy():
+    batch = ecs.Batch("fortress", 4, max_steps=2)
+    batch.step([1] * 4)
+    batch.reset(mask=[False, True, False, True])
+    batch.step([1] * 4)
+    batch.copy([0, 1], [3, 2])
+    batch.step([1] * 4, restart=True)
+    assert batch.steps.tolist() == [0, 2, 2, 0]
+
+
 def test_a_save_keeps_its_settings_and_the_target_its_next_ones():
     batch, other = party(1, settings={"posts": 4, "crumbs": 7}), party(1)
     for saved in (batch.save(), pickle.loads(pickle.dumps(batch.save()))):
