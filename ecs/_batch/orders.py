@@ -140,7 +140,7 @@ class Plan(Table):
     pictures = Shared(np.int64)  # For each part the address of its `Picture`, or zero.
 
     # The fields that `observe_all` watches.
-    watched = Shared(np.int64, width=2)
+    watched = Shared(np.int64, width=2)  # Runs of them, in the observation's order.
     unwatched = Shared(np.int64, width=2)  # A word of `members`, and its bits that are not watched.
 
 

@@ -34,7 +34,7 @@ class Results:
         self._views = self._views_for_info()
 
     def _views_for_info(self) -> dict[str, tuple[NDArray[Any], Any]]:
-        """Return where each item of `info` lies in the records, and its type."""
+        """Return where each item of `info` lies, and its type."""
         extent, episodes, interface = self._orders.room, self._episodes, self._episodes.interface
 
         def for_agents(column: NDArray[Any]) -> NDArray[Any]:

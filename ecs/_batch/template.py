@@ -24,7 +24,7 @@ from ecs._data.table import CHUNK_BYTES
 from ecs._tick.builtins import Collider, Velocity
 from ecs._tick.members import membership
 from ecs._tick.sensors import skip_idle_looks
-from ecs._tick.storage import clear_remains, place_of_resource, set_of
+from ecs._tick.storage import clear_leftovers, place_of_resource, set_of
 from loaders import Level
 
 _LEAST_SPARE = 32
@@ -65,8 +65,8 @@ class Layout(NamedTuple):
         world._store.load(self.fresh._replace(claims=claims.copy(), buffer=chunks.copy()))
         state = world._state
         free = state.array("free_slots")[: state.free_count]
-        if len(remains := free[state.array("size")[free, X] != 0]):
-            clear_remains(state.with_arrays(), remains.astype(np.int64))
+        if len(uncleared := free[state.array("size")[free, X] != 0]):
+            clear_leftovers(state.with_arrays(), uncleared.astype(np.int64))
         return world
 
     def new_workspace(self) -> State:

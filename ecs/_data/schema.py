@@ -4,7 +4,7 @@ There are three kinds. Shared columns are level data, which never changes and wh
 worlds point to. Saved columns are the world's own state. The rest are scratch: caches and work
 space, which never decide a result and may be thrown away between ticks.
 
-An absent component is all zeros. So is a free slot, but for a batch's *remains*: see storage.py.
+An absent component is all zeros. So is a free slot, but for a batch's *leftovers*: see storage.py.
 Pairs of values are stored x then y, so one loop over "lanes" serves both axes.
 """
 

@@ -19,7 +19,7 @@ from ecs._tick.arithmetic import sort_slots
 from ecs._tick.events import run_short
 from ecs._tick.members import END, count_members_down, join, make_idle, next_word, word_of
 from ecs._tick.parents import list_orphans
-from ecs._tick.storage import clear_remains, erase_all
+from ecs._tick.storage import clear_leftovers, erase_all
 from ecs._tick.turnover import record_turnover
 
 
@@ -74,7 +74,7 @@ def spawn_slot(state: State) -> int:
     if slot == len(state.flags):
         run_short(state, SLOTS)
     if state.size[slot, X]:
-        clear_remains(state, slot)
+        clear_leftovers(state, slot)
     take_slots(state, 1)
     bring_to_life(state, slot, state.generation[slot] + 1)
     if state.in_systems:

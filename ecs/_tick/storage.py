@@ -401,18 +401,18 @@ def _erase_box(state: State, slot: Any) -> None:
 
 
 @inline_kernel
-def _leaves_remains(state: State, flags: int) -> bool:
-    """Is it a static box that a batch despawns?
+def _has_leftovers(state: State, flags: int) -> bool:
+    """Is it a static box that a batch despawns? Its position, size, response and mask then stay.
 
-    Its place and its box then stay in their columns, where nothing that lacks a layer is looked at.
-    To zero them would claim four more chunks, which every later step would copy.
+    Without flags or a layer, nothing meets or finds it. To zero the rest would claim four more
+    chunks, which every later step would copy.
     """
     return bool(state.spare and flags & (ALIVE | COLLIDER | VELOCITY | SHAPED) == ALIVE | COLLIDER)
 
 
 @outlined_kernel
-def clear_remains(state: State, slot: Any) -> None:
-    """A free slot has some if it has a width. They go when it is taken, or leaves the batch."""
+def clear_leftovers(state: State, slot: Any) -> None:
+    """For a free slot that has a width, when it is taken again or its world is copied out."""
     state.tracked_position[slot] = 0
     _erase_box(state, slot)
 
@@ -434,7 +434,7 @@ def _erase_collider(state: State, slot: int) -> None:
 def _erase_builtins(state: State, slot: int, flags: int) -> None:
     if (flags & VELOCITY == 0) != (flags & COLLIDER == 0):
         state.obstacles_checked = 0
-    if not _leaves_remains(state, flags):
+    if not _has_leftovers(state, flags):
         if flags & POSITION:
             state.tracked_position[slot] = 0
         if flags & COLLIDER:
