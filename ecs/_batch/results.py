@@ -60,10 +60,8 @@ class Results:
     def follow(self, worlds: NDArray[np.int64], records: NDArray[np.int64]) -> None:
         """Bring the copies of some worlds' words up to date, once they are given these records."""
         orders, extent = self._orders, self._orders.room
-        orders.array("ended")[worlds], orders.array("seeds")[worlds] = (
-            records[:, ENDED],
-            records[:, SEED],
-        )
+        orders.array("ended")[worlds] = records[:, ENDED]
+        orders.array("seeds")[worlds] = records[:, SEED]
         outcomes = records[:, FIRST_SEAT + OWN_OUTCOME : extent.end_of_seats : extent.seat_words]
         orders.array("outcomes").reshape(extent.worlds, extent.agents)[worlds] = outcomes
 

@@ -56,6 +56,7 @@ def _count_on(context: Any, builder: Any, call: Any, values: Any, result: Any) -
         with builder.if_then(valid):
             builder.store(hide(builder, following), place)
     else:
+        # Under a condition, this would become a select that each next turn has to wait for.
         builder.store(following, place)
 
 
