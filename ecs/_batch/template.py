@@ -23,6 +23,7 @@ from ecs._data.schema import LOOSE, MAX_SCANNERS, REGROUPED, SENSOR, State, X
 from ecs._data.table import CHUNK_BYTES
 from ecs._tick.builtins import Collider, Velocity
 from ecs._tick.members import membership
+from ecs._tick.patches import spread_patches
 from ecs._tick.sensors import skip_idle_looks
 from ecs._tick.storage import clear_leftovers, place_of_resource, set_of
 from loaders import Level
@@ -30,6 +31,8 @@ from loaders import Level
 _LEAST_SPARE = 32
 # A tick may raise this many events for each entity that it may spawn.
 _EVENTS_PER_SPARE = 4
+
+_PATCHES, _PATCHES_A_THREAD = (64, 2048), 1 << 16
 
 _NO_ROWS = np.zeros((0, 2), np.int64)
 
@@ -69,13 +72,19 @@ class Layout(NamedTuple):
             clear_leftovers(state.with_arrays(), uncleared.astype(np.int64))
         return world
 
-    def new_workspace(self) -> State:
-        state = Store(self.fresh).state
+    def new_workspace(self, templates: int) -> State:
+        """The more templates a thread has workspaces for, the fewer patches each gets."""
+        fewest, most = _PATCHES
+        patches = min(max(_PATCHES_A_THREAD >> templates.bit_length(), fewest), most)
+        state = Store(self.fresh._replace(room=self.fresh.room._replace(patches=patches))).state
+        spread_patches(state)
         self.template.world._runner.schedule(state)
         # One more, since contact zero is never used.
         state.spare = self.template.spare + 1
         # Grids would have to be built anew in each step, so scanning pays for longer.
         state.scanner_limit = MAX_SCANNERS
+        # Fat boxes last only a step too, and one mover alone has little to search.
+        state.searcher_allowance = 1
         return state
 
 

@@ -169,7 +169,7 @@ class Workspaces:
     def follow(self, layouts: tuple[Layout, ...]) -> None:
         for index, layout in enumerate(layouts):
             if index not in self._states or self._states[index][0] is not layout:
-                self._states[index] = layout, layout.new_workspace()
+                self._states[index] = layout, layout.new_workspace(len(layouts))
         states = [self._states[index][1] for index in range(len(layouts))]
         # The first is written for each world, so no other thread's data may share its cache line.
         self._words = aligned_zeros(CACHE_LINE + 8 * len(states)).view(np.int64)

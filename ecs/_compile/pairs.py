@@ -17,6 +17,7 @@ from numba.extending import models, register_model
 from ecs._compile.callables import Function, compiled_as
 from ecs._compile.columns import locate, tag
 from ecs._compile.integers import emit_greatest, emit_least, instructions, narrow_quotient
+from ecs._compile.loops import hide
 
 QUAD = 4
 Quad = tuple[int, ...]
@@ -177,6 +178,17 @@ def axes_above(first: int, second: int) -> int:
 # ---- The rows of a quad
 
 
+def _emit_equal(context: Any, builder: Any, call: Any, values: Any) -> Any:
+    rows = (builder.bitcast(_lanes_of(builder, value, _LANES), _ROWS) for value in values)
+    return builder.zext(builder.bitcast(builder.icmp_signed("==", *rows), ir.IntType(QUAD)), _WORD)
+
+
+@compiled_as(lambda *kinds: (types.int64, lambda *a: hide(a[1], _emit_equal(*a))))
+def equal_rows(first: Quad, second: Quad | int) -> int:
+    """Return a bit for each row in which the two are the same."""
+    return sum((not pair) << row for row, pair in enumerate(_each(operator.xor, first, second)))
+
+
 def _emit_unequal(context: Any, builder: Any, call: Any, values: Any) -> Any:
     rows = (builder.bitcast(_lanes_of(builder, value, _LANES), _ROWS) for value in values)
     return builder.zext(builder.bitcast(builder.icmp_signed("!=", *rows), ir.IntType(QUAD)), _WORD)
@@ -186,6 +198,15 @@ def _emit_unequal(context: Any, builder: Any, call: Any, values: Any) -> Any:
 def unequal_rows(first: Quad, second: Quad | int) -> int:
     """Return a bit for each row in which the two differ."""
     return sum(bool(pair) << row for row, pair in enumerate(_each(operator.xor, first, second)))
+
+
+def _emit_copies(context: Any, builder: Any, call: Any, values: Any) -> Any:
+    return _lanes_of(builder, values[0], _LANES)
+
+
+@compiled_as(lambda pair: (_QUAD, _emit_copies))
+def quad_of(pair: int) -> Quad:
+    return (pair,) * QUAD
 
 
 def _emit_choice(context: Any, builder: Any, call: Any, values: Any) -> Any:

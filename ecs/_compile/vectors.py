@@ -67,36 +67,8 @@ def _signs_of(builder: Any, items: Any) -> Any:
     return bits
 
 
-def _emit_group(context: Any, builder: Any, call: Any, values: Any) -> Any:
-    lows, highs, first, low, high = _arguments(builder, call, values)
-    item = builder.shl(first, _WORD(1))
-    lanes = _disorder(
-        builder,
-        (_load(builder, lows, item), _repeated(builder, high)),
-        (_repeated(builder, low), _load(builder, highs, item)),
-    )
-    across, down = (
-        builder.shuffle_vector(lanes, lanes, _SLOTS([*range(axis, FANOUT, 2)])) for axis in range(2)
-    )
-    return _bits_of(builder, builder.icmp_signed("<", builder.or_(across, down), _SLOTS(None)))
-
-
 def _unpacked(corner: int) -> tuple[int, int]:
     return corner & 0xFFFF_FFFF, corner >> 32
-
-
-@compiled_as(lambda *arguments: (types.int64, _emit_group))
-def rows_apart(lows: Any, highs: Any, first: int, low: int, high: int) -> int:
-    """Return a bit for each row of a group that does not overlap the box.
-
-    Those for rows past the columns' end mean nothing.
-    """
-    ranges = list(enumerate(zip(_unpacked(low), _unpacked(high), strict=True)))
-    return sum(
-        1 << row - first
-        for row in range(first, min(first + GROUP, len(lows)))
-        if any(lows[row, axis] > last or highs[row, axis] < start for axis, (start, last) in ranges)
-    )
 
 
 def _emit_fit(context: Any, builder: Any, call: Any, values: Any) -> Any:

@@ -37,6 +37,7 @@ from ecs._data.schema import (
 from ecs._data.table import CHUNK, CHUNK_BYTES, Claims
 from ecs._tick.builtins import Soft, Timer
 from ecs._tick.members import membership, replace_members
+from ecs._tick.patches import spread_patches
 from ecs._tick.static_tree import NO_TREE, build_tree
 from ecs._tick.storage import FLAGS, claim_untracked, code_of, place_of_resource
 
@@ -49,6 +50,8 @@ Listener = Callable[[Any, str, tuple[Any, ...]], AbstractContextManager[None]]
 # With more movers than this, grids are quicker than scanning: among boxes alone, and among shapes,
 # which a list of neighbours tests less often.
 _SCANNER_LIMITS = 40, MAX_SCANNERS
+# A world of its own keeps its fat boxes from run to run, so they always pay.
+_SEARCHER_ALLOWANCE = -MAX_ENTITIES
 # Statics that are written all the time must not keep a world busy with building trees.
 _RUNNING_FOR_EACH_INDEXING = 20
 
@@ -159,6 +162,8 @@ class LaidOut:
         state.share({"resource_starts": np.array(places, np.int64) if places else _NO_PLACES})
         state.set_count, state.saved_bytes = room.sets, len(state.saved)
         state.turnover_words, self.data = room.turnover_words, data
+        state.searcher_allowance = _SEARCHER_ALLOWANCE
+        spread_patches(state)
         state.array("claimed")[0] = 1
         self.cover_codes()
         self.point_to(data._replace(base=None))
@@ -176,6 +181,8 @@ class LaidOut:
     def point_to(self, data: LevelData) -> None:
         self.state.share({"tree": data.tree, **data.geometry.columns})
         self.state.scanner_limit = _SCANNER_LIMITS[bool(data.geometry.shapes)]
+        if data.tree is not self.data.tree:
+            self.state.array("patches")[:] = 0
         if data.geometry is not self.data.geometry:
             # A shape's number may now mean another shape, so no flow field can be trusted.
             self.state.obstacles_checked, self.state.obstacle_end = 0, -1

@@ -79,8 +79,11 @@ FANOUT, MAX_DEPTH = 16, 32
 # Slots that a scan tests at once, and the most groups and movers that a scanning world can have.
 GROUP, MAX_GROUPS, MAX_SCANNERS = 8, 512, 96
 MAX_NEIGHBOURS = 7
+PATCH_WORDS = 16
 # As many as a box in a pile of its like has above and below it.
 MAX_PARTNERS = 4
+# The most that a walk passes in closed form.
+_FEW_BOXES = 6
 
 MOST_BUILT_IN_FIELDS, ALL_BUILT_IN_FIELDS = 8, 17
 
@@ -109,6 +112,7 @@ class Room(NamedTuple):
     resource_words: int = 0
     changed_cells: int = 0  # Zero, or a power of two.
     nodes: int = 0  # Of one flow field.
+    patches: int = 16  # A power of two.
     soft: bool = False
     timers: bool = False
 
@@ -340,7 +344,8 @@ class State(Table):
     reusable = Scalar()  # The lists were made for scanning, from just the following two words.
     last_movers = Scalar()
     last_loose = Scalar()
-    looked_ahead = Scalar()
+    restless = Scalar()  # So many fall that fat boxes would not pay in a short run.
+    searcher_allowance = Scalar(fixed=True)  # For that, so many movers are not counted.
     loose_statics = Scalar()  # Not zero if there are any.
     quad_count = Scalar()
     run_count = Scalar()
@@ -355,6 +360,14 @@ class State(Table):
     free_high = Column(np.int32, _slots, width=2)
     neighbours = Column(np.int32, _slots, width=1 + MAX_NEIGHBOURS)
     open_nodes = Column(np.int32, lambda room: FANOUT * MAX_DEPTH)
+
+    # The statics in some small squares. See patches.py.
+    patch_mask = Scalar(fixed=True)
+    patch_shift = Scalar(fixed=True)
+    patch_stride = Scalar(fixed=True)
+    patch_misses = Scalar()
+    patches = Column(np.int32, lambda room: PATCH_WORDS * room.patches, width=2)
+    patch_words = patches.viewed_as(np.int64)
 
     # What has been written since the broad phase last looked.
     indexed = Scalar()  # Zero has it start afresh.
@@ -376,6 +389,8 @@ class State(Table):
     near = Column(
         np.int32, lambda room: room.slots + MAX_NEIGHBOURS + 1
     )  # The answer to the latest search.
+    near_lows = Small(np.int64, _FEW_BOXES)  # The boxes that the first of those block with.
+    near_highs = Small(np.int64, _FEW_BOXES)
     blockers = Column(np.int32, _slots)
     group = blockers.viewed_as(np.int32)  # A pusher and all that moves with it.
     paints = blockers.viewed_as(np.uint32)  # What those in `near` leave in a grid sensor.

@@ -23,7 +23,6 @@ from ecs._data.schema import (
 from ecs._tick.boxes import BOTH_AXES, contains, high_corner, low_corner
 from ecs._tick.grids import add_grids, cell_of, drop_entry, enter_anew, search_grid, search_grids
 from ecs._tick.members import END, next_word, word_of
-from ecs._tick.scanning import refit_written
 from ecs._tick.shapes import shapes_reach
 from ecs._tick.solids import are_both_soft, is_soft, meet
 from ecs._tick.static_tree import add_statics
@@ -352,9 +351,6 @@ def index_changes(state: State) -> None:
 
 @inline_kernel
 def index_writes(state: State) -> None:
-    """Have either broad phase catch up with all that was spawned or written."""
+    """Have the grids catch up with all that was spawned or written."""
     if not state.indexed or state.stale_count:
-        if state.scanning:
-            refit_written(state)
-        else:
-            index_changes(state)
+        index_changes(state)

@@ -42,9 +42,9 @@ _BOTH_LANES = 0x0101
 FORCED = ACCELERATION | SOFT
 
 
-@outlined_kernel
+@inline_kernel
 def count_down(state: State) -> None:
-    word = next_word(state, PERIODIC, 0)
+    word = 0
     while word != END:
         resting = count_members_down(state, PERIODIC, word, state.untracked_wait, state.period)
         make_idle(state, word, resting)

@@ -99,14 +99,14 @@ def kill(state: State, slot: int) -> None:
     _defer(state, slot, DYING | KILLED)
 
 
-@outlined_kernel
+@inline_kernel
 def age_transients(state: State) -> None:
     # The newborn do not age yet.
     for index in range(state.changed_count):
         slot = state.changed[index]
         if state.flags[slot] & (NEWBORN | TRANSIENT) == NEWBORN | TRANSIENT:
             state.untracked_lifetime[slot] += 1
-    word = next_word(state, TRANSIENTS, 0)
+    word = 0
     while word != END:
         lasting = count_members_down(state, TRANSIENTS, word, state.untracked_lifetime, None)
         bits = word_of(state, TRANSIENTS, word) & ~lasting

@@ -28,7 +28,7 @@ from ecs._tick.boxes import (
 )
 from ecs._tick.broad_phase import keep_in_fat_box, search_fat_boxes
 from ecs._tick.integrate import drift
-from ecs._tick.scanning import END_OF_SPAN, FIRST, listed_neighbours
+from ecs._tick.scanning import END_OF_SPAN, FIRST, listed_neighbours, search
 from ecs._tick.shapes import covers_part_of, reaches_into, shapes_reach
 from ecs._tick.solids import are_both_soft, meet
 
@@ -110,10 +110,12 @@ def find_partners(state: State, slot: int, low: int, high: int) -> int:
 @outlined_kernel
 def neighbours_in(state: State, slot: int, low: int, high: int) -> int:
     """Fill `near`, in slot order, with those in a box that a body meets."""
-    if state.scanning:
+    if not state.scanning:
+        found = find_partners(state, slot, low, high)
+    elif state.indexed:
         found = listed_neighbours(state, slot, low, high)
     else:
-        found = find_partners(state, slot, low, high)
+        found = search(state, slot, low, high)
     count = 0
     for index in range(found):
         other = state.near[count] = state.near[index]

@@ -12,7 +12,7 @@ from ecs._tick.boxes import BOTH_AXES, corner, high_corner, low_corner, overlap,
 from ecs._tick.broad_phase import index_writes
 from ecs._tick.grids import ANY_LAYER, search_grids
 from ecs._tick.members import END
-from ecs._tick.scanning import list_bodies, listed_neighbours, scan
+from ecs._tick.scanning import list_bodies, listed_neighbours, scan, search
 from ecs._tick.selections import handles_near
 from ecs._tick.shapes import reaches_into
 from ecs._tick.solids import has_footing, is_solid, meet
@@ -24,7 +24,8 @@ def _catch_up(state: State) -> None:
     # Grids that are in use follow each write, and need no lists until the next tick.
     if not state.listed and (state.scanning or not state.indexed):
         list_bodies(state)
-    index_writes(state)
+    if not state.scanning:
+        index_writes(state)
 
 
 @optional_entry_point
@@ -35,7 +36,7 @@ def _search_grids(state: State, low: int, high: int, mask: int, found: int) -> i
 @inline_kernel
 def _add_loose(state: State, low: int, high: int, mask: int, count: int, unless: int) -> int:
     if state.scanning:
-        end = scan(state, low, high, count, unless)
+        end = scan(state, low, high, count, unless, False)
     else:
         end = _search_grids(state, low, high, mask, count)
     for index in range(count, end):
@@ -82,16 +83,23 @@ def colliders_in_box(
     return handles_near(state, count)
 
 
+@inline_kernel
+def _list_around(state: State, slot: int) -> int:
+    low, high = widened(low_corner(state, slot), high_corner(state, slot))
+    _catch_up(state)
+    if not (state.scanning and state.flags[slot] & VELOCITY):
+        return find_boxes(state, low, high)
+    if state.indexed and not state.stale_count:
+        return listed_neighbours(state, slot, low, high)
+    return search(state, slot, low, high)
+
+
 @entry_point
 def is_grounded(state: State, slot: int) -> bool:
     if not is_solid(state, slot) or state.flags[slot] & SHAPED:
         return False
-    low, high = widened(low_corner(state, slot), high_corner(state, slot))
-    _catch_up(state)
-    listed = state.scanning != 0 and state.flags[slot] & VELOCITY != 0
-    found = listed_neighbours(state, slot, low, high) if listed else find_boxes(state, low, high)
     count = 0
-    for index in range(found):
+    for index in range(_list_around(state, slot)):
         other = state.near[count] = state.near[index]
         count += meet(state, slot, other) & (other != slot) & (state.flags[other] & NEWBORN == 0)
     return has_footing(state, slot, count)

@@ -27,6 +27,7 @@ from ecs._compile.pairs import (
     QUAD,
     Pairs,
     both,
+    equal_rows,
     pair_at,
     pair_difference,
     pair_greatest,
@@ -35,13 +36,15 @@ from ecs._compile.pairs import (
     pair_shifted,
     pair_sum,
     quad_at,
+    quad_of,
     select_rows,
     store_pair,
     store_quad,
     unequal_rows,
 )
-from ecs._compile.vectors import fit_rows, rows_apart
+from ecs._compile.vectors import fit_rows
 from ecs._data.schema import (
+    ACCELERATED,
     BIAS,
     COLLIDER,
     GROUP,
@@ -50,15 +53,15 @@ from ecs._data.schema import (
     MAX_NEIGHBOURS,
     MOVERS,
     PUSHES,
+    RETILED,
     VELOCITY,
     State,
-    X,
-    Y,
 )
 from ecs._tick.boxes import contains, high_corner, low_corner
 from ecs._tick.clearance import confine, free_in, keep_clear_of
 from ecs._tick.members import END, next_word, word_of
-from ecs._tick.solids import are_both_soft, meet
+from ecs._tick.patches import list_statics
+from ecs._tick.solids import are_both_soft, has_caught, meet
 from ecs._tick.static_tree import add_statics
 from ecs._tick.storage import forget_stale
 
@@ -74,6 +77,8 @@ _UNKNOWN, _TOO_MANY = -1, -2
 
 # A fat box reaches at most this many ticks and pixels ahead, and this many pixels to each side.
 MAX_HORIZON, _MAX_LEAD, _MARGIN = 12, 96, 2
+# In a short run, a fat box costs a falling body about three times what it saves any other.
+_MOVERS_A_FALLER = 4
 
 
 # ---- Who is loose
@@ -104,10 +109,11 @@ def _list_runs(state: State) -> bool:
 @inline_kernel
 def _list_quads(state: State) -> bool:
     """Cover the movers with quads of slots; return whether there are few."""
-    count, movers, word = 0, 0, next_word(state, MOVERS, 0)
+    count, movers, falling, word = 0, 0, 0, 0
     while word != END:
         bits = word_of(state, MOVERS, word)
         movers += bit_count(bits)
+        falling += bit_count(bits & word_of(state, ACCELERATED, word))
         if movers > state.scanner_limit:
             return False
         while bits:
@@ -117,6 +123,7 @@ def _list_quads(state: State) -> bool:
             count, bits = count + 1, bits ^ bits_at(members, place)
         word = next_word(state, MOVERS, word + 1)
     state.quad_count = count
+    state.restless = movers <= _MOVERS_A_FALLER * falling + state.searcher_allowance
     return True
 
 
@@ -149,18 +156,33 @@ def list_bodies(state: State) -> None:
 
 
 @inline_kernel
-def scan(state: State, low: int, high: int, found: int, unless: int = END) -> int:
-    """Add to `near` the loose slots, but one, whose fat boxes overlap a box; return the count."""
+def _rows_within(state: State, first: int, low: int, high: int, fat: bool) -> int:
+    """Return a bit for each row of a quad that overlaps a box."""
+    if fat:
+        start = pair_greatest(quad_at(state.fat_low, first), low)
+        return equal_rows(
+            pair_least(pair_least(quad_at(state.fat_high, first), high), start), start
+        )
+    position = quad_at(state.position, first)
+    lowest = pair_difference(quad_of(pair_sum(low, both(1 - BIAS))), quad_at(state.size, first))
+    nearest = pair_least(pair_greatest(position, lowest), pair_sum(high, both(-BIAS)))
+    return equal_rows(nearest, position)
+
+
+@inline_kernel
+def scan(state: State, low: int, high: int, found: int, unless: int, fat: bool) -> int:
+    """Add to `near` the loose slots, but one, that overlap a box; return the new count."""
     for index in range(state.run_count):
-        first, group, apart = state.runs[index, FIRST], state.runs[index, _LAST_GROUP], 0
+        first, group, hits = state.runs[index, FIRST], state.runs[index, _LAST_GROUP], 0
         while True:
-            bits = rows_apart(state.fat_low, state.fat_high, group, low, high)
-            apart = bits_at(apart, GROUP) | bits
+            hits = bits_at(hits, QUAD) | _rows_within(state, group + QUAD, low, high, fat)
+            hits = bits_at(hits, QUAD) | _rows_within(state, group, low, high, fat)
             if group == first:
                 break
             group -= GROUP
-        own = select(0 <= unless - first < 64, bit(unless - first), 0)
-        hits = state.runs[index, MEMBERS] & ~own & ~apart
+        hits &= state.runs[index, MEMBERS] & ~select(
+            0 <= unless - first < 64, bit(unless - first), 0
+        )
         while hits:
             state.near[found] = first + lowest_bit(hits)
             found, hits = found + 1, without_lowest(hits)
@@ -220,7 +242,8 @@ def _list_neighbours(state: State, slot: int, low: int, high: int, newcomer: boo
     A `newcomer` also tells them of itself, since their lists were made without its new box.
     """
     count = 0
-    for index in range(scan(state, low, high, add_statics(state, low, high, 0), slot)):
+    found = add_statics(state, low, high, 0) if newcomer else list_statics(state, slot, low, high)
+    for index in range(scan(state, low, high, found, slot, True)):
         other = state.near[index]
         matters = meet(state, slot, other) and not rarely(are_both_soft(state, slot, other))
         if matters and keep_clear_of(state, slot, other, low, high):
@@ -229,8 +252,7 @@ def _list_neighbours(state: State, slot: int, low: int, high: int, newcomer: boo
             if newcomer and state.flags[other] & VELOCITY:
                 _introduce(state, other, slot)
     state.neighbours[slot, _LENGTH] = count if count <= MAX_NEIGHBOURS else _TOO_MANY
-    # A pusher's next pixel would clear `caught`.
-    if state.features & PUSHES and state.caught[slot, X] | state.caught[slot, Y]:
+    if state.features & PUSHES and has_caught(state, slot):
         confine(state, slot)
     return count
 
@@ -247,6 +269,12 @@ def _refit(state: State, slot: int, low: int, high: int, ticks: int) -> int:
     store_pair(state.fat_low, slot, low)
     store_pair(state.fat_high, slot, high)
     return count
+
+
+@inline_kernel
+def search(state: State, slot: int, low: int, high: int) -> int:
+    """Fill `near`, in any order, with the others whose bounds overlap a box."""
+    return scan(state, low, high, list_statics(state, slot, low, high), slot, False)
 
 
 @inline_kernel
@@ -292,7 +320,7 @@ def look_ahead_for_all(state: State) -> None:
     if state.loose_statics:
         _fit_tightly(state)
     forget_stale(state)
-    state.indexed, state.looked_ahead, ticks = 1, 1, _ticks_ahead(state)
+    state.indexed, ticks = 1, _ticks_ahead(state)
     for index in range(state.quad_count):
         _fatten_quad(state, state.quads[index, FIRST], state.quads[index, MEMBERS], ticks)
     for index in range(state.quad_count):
@@ -307,18 +335,25 @@ def look_ahead_for_all(state: State) -> None:
 
 
 @outlined_kernel
-def refit_written(state: State) -> None:
-    """Catch up with all that was spawned or written."""
-    if state.indexed:
-        for index in range(state.stale_count):
-            slot = state.stale[index]
-            _refit(state, slot, low_corner(state, slot), high_corner(state, slot), 0)
-    else:
-        _fit_tightly(state)
-        state.indexed, state.looked_ahead = 1, 0
-        for index in range(state.quad_count):
-            movers = state.quads[index, MEMBERS]
-            while movers:
-                _forget_neighbours(state, state.quads[index, FIRST] + lowest_bit(movers))
-                movers = without_lowest(movers)
+def _refit_written(state: State) -> None:
+    for index in range(state.stale_count):
+        slot = state.stale[index]
+        _refit(state, slot, low_corner(state, slot), high_corner(state, slot), 0)
     forget_stale(state)
+
+
+@inline_kernel
+def _gains_by_fat_boxes(state: State) -> bool:
+    """A search is quick only with patches, which a world that has changed its tiles cannot use."""
+    long_run = state.spare != 0 and state.horizon - state.tick > MAX_HORIZON
+    return not state.restless or long_run or state.features & RETILED != 0
+
+
+@inline_kernel
+def update_fat_boxes(state: State) -> None:
+    """Catch up with all that was spawned or written, unless the movers are to do without."""
+    if not state.indexed:
+        if _gains_by_fat_boxes(state):
+            look_ahead_for_all(state)
+    elif state.stale_count:
+        _refit_written(state)

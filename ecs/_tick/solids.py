@@ -39,6 +39,12 @@ def moves_as(state: State, slot: int, response: Response) -> bool:
 
 
 @inline_kernel
+def has_caught(state: State, slot: int) -> bool:
+    """A pusher's next pixel would clear that memory, so it may not just move."""
+    return bool(state.caught[slot, X] | state.caught[slot, Y])
+
+
+@inline_kernel
 def _faces(state: State, slot: int, other: int, axis: int, direction: int) -> bool:
     """Would one pixel make the two overlap, when they do not now?"""
     along = state.position[other, axis] - state.position[slot, axis]

@@ -61,8 +61,14 @@ def build_tree(slots: NDArray[Any], positions: NDArray[Any], sizes: NDArray[Any]
 NO_TREE = _nodes_of(np.zeros((0, 5), np.int32)).reshape(1, -1)
 
 
+@inline_kernel
+def is_as_indexed(state: State, slot: int) -> bool:
+    """Is a slot that the tree names still the static that it was?"""
+    return bool((state.flags[slot] & COLLIDER != 0) > is_member(state, LOOSE, slot))
+
+
 @kernel
-def _descend(state: State, children: int, low: int, high: int, found: int) -> int:
+def _descend(state: State, children: int, low: int, high: int, found: int, every: bool) -> int:
     node = waiting = 0
     while True:
         while children:
@@ -73,7 +79,7 @@ def _descend(state: State, children: int, low: int, high: int, found: int) -> in
                 waiting += 1
             else:
                 state.near[found] = child
-                found += (state.flags[child] & COLLIDER != 0) > is_member(state, LOOSE, child)
+                found += every | is_as_indexed(state, child)
         if not waiting:
             return found
         waiting -= 1
@@ -85,4 +91,10 @@ def _descend(state: State, children: int, low: int, high: int, found: int) -> in
 def add_statics(state: State, low: int, high: int, found: int) -> int:
     """Add to `near` the tree's statics whose bounds overlap a box; return the new count."""
     children = overlapping_children(state.tree, 0, low, high)
-    return _descend(state, children, low, high, found) if children else found
+    return _descend(state, children, low, high, found, False) if children else found
+
+
+@inline_kernel
+def list_indexed(state: State, low: int, high: int) -> int:
+    """Fill `near` likewise, but pass over none."""
+    return _descend(state, overlapping_children(state.tree, 0, low, high), low, high, 0, True)

@@ -29,6 +29,7 @@ from ecs._data.schema import (
     TRANSIENT,
     State,
 )
+from ecs._tick.acts import act, act_by_searching, act_in_turn, is_past_limit
 from ecs._tick.broad_phase import (
     index_changes,
     index_writes,
@@ -55,13 +56,12 @@ from ecs._tick.neighbours import (
 )
 from ecs._tick.parents import follow_parents, list_orphans
 from ecs._tick.push import forget_pushes, push_pixel
-from ecs._tick.scanning import END_OF_SPAN, FIRST, MAX_HORIZON, list_bodies, look_ahead_for_all
+from ecs._tick.scanning import END_OF_SPAN, FIRST, MAX_HORIZON, list_bodies, update_fat_boxes
 from ecs._tick.sensors import sense_step, sense_writes
 from ecs._tick.shapes import has_slants
 from ecs._tick.slopes import hit_faces, hugs_slopes, step_down
 from ecs._tick.soft import forget_shoves, work_out_shoves
 from ecs._tick.turnover import record_turnover
-from ecs._tick.walk import act, act_in_turn, is_past_limit
 
 # Pairs that did not fit are tried again this often, in case the pile has dispersed.
 _TICKS_BETWEEN_RETRIES = 16
@@ -139,7 +139,10 @@ def _kill_escapers(state: State) -> None:
 def _update_broad_phase(state: State) -> None:
     if not state.listed:
         list_bodies(state)
-    index_writes(state)
+    if state.scanning:
+        update_fat_boxes(state)
+    else:
+        index_writes(state)
 
 
 @inline_kernel
@@ -148,10 +151,12 @@ def move_bodies(state: State) -> None:
     _update_broad_phase(state)
     if state.features & SOFT:
         work_out_shoves(state)
-    if state.scanning:
+    if not state.scanning:
+        _act_by_pairs(state)
+    elif state.indexed:
         act_in_turn(state)
     else:
-        _act_by_pairs(state)
+        act_by_searching(state)
     if state.features & SOFT:
         forget_shoves(state)
     if state.pushed_count:
@@ -206,11 +211,7 @@ def _only_moves(state: State) -> bool:
 def run_until(state: State, last_tick: int) -> None:
     """Tick up to that number, unless the game ends, time is up, or a batch must make room."""
     state.horizon = last_tick
-    if not state.listed:
-        list_bodies(state)
-    if state.scanning and not state.indexed & state.looked_ahead:
-        look_ahead_for_all(state)
-    index_writes(state)
+    _update_broad_phase(state)
     work = 0
     while state.tick < last_tick and state.outcome == Outcome.RUNNING and has_room(state):
         ticks = least(last_tick - state.tick, MAX_HORIZON)

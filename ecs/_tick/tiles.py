@@ -14,7 +14,7 @@ from ecs._tick.changed_cells import (
 )
 from ecs._tick.entities import living_slot
 from ecs._tick.grids import ANY_LAYER, search_grids
-from ecs._tick.members import is_member
+from ecs._tick.members import END, is_member
 from ecs._tick.scanning import scan
 from ecs._tick.shapes import (
     BOTTOM,
@@ -101,7 +101,11 @@ def _warn_movers(state: State, slot: int, column: int, row: int) -> None:
     if not state.listed and state.scanning:
         state.indexed = 0
     if state.indexed:
-        count = scan(state, low, high, 0) if state.scanning else _search_grids(state, low, high)
+        count = (
+            scan(state, low, high, 0, END, True)
+            if state.scanning
+            else _search_grids(state, low, high)
+        )
         for index in range(count):
             if state.flags[state.near[index]] & VELOCITY:
                 mark_stale(state, state.near[index])

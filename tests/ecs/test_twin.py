@@ -3,6 +3,7 @@
 CENTITICK_TWIN_SCALE multiplies the number of examples, for a longer hunt after changing a kernel.
 """
 
+import functools
 import os
 import random
 from collections import Counter
@@ -14,7 +15,7 @@ from hypothesis import strategies as st
 
 import ecs
 from ecs._core import store
-from ecs._data.schema import MAX_SCANNERS
+from ecs._data.schema import MAX_SCANNERS, Room
 from loaders import Box, Piece, TileGrid
 from tests import twin
 from tests.ecs import rule_scenes, scenes, shaped_scenes
@@ -83,28 +84,45 @@ def test_large_scenes_match_the_twin(scene, seed):
     check_against_the_twin(scene, seed)
 
 
-@pytest.mark.parametrize("limit", [0, MAX_SCANNERS], ids=["grids", "scanning"])
+def _spread_finely(state):
+    state.patch_shift, state.patch_stride, state.patch_mask = 4, 33, state.room.patches - 1
+
+
+BROAD_PHASES = {
+    "grids": {"_SCANNER_LIMITS": (0, 0)},
+    "lists": {"_SCANNER_LIMITS": (MAX_SCANNERS, MAX_SCANNERS)},
+    # As in a batch.
+    "searches": {
+        "_SCANNER_LIMITS": (MAX_SCANNERS, MAX_SCANNERS),
+        "_SEARCHER_ALLOWANCE": MAX_SCANNERS,
+        "Room": functools.partial(Room, patches=1024),
+        "spread_patches": _spread_finely,
+    },
+}
+
+
+@pytest.mark.parametrize("phase", BROAD_PHASES)
 @each_of(SMALL_SCENES)
 @examples(6)
 @given(seed=SEEDS)
-def test_each_broad_phase_matches_the_twin(scene, limit, seed):
-    """The scenes' own sizes would leave each of them to one phase or the other."""
-    with mock.patch.object(store, "_SCANNER_LIMITS", (limit, limit)):
+def test_each_broad_phase_matches_the_twin(scene, phase, seed):
+    """The scenes' own sizes would leave each of them to one phase or another."""
+    with mock.patch.multiple(store, **BROAD_PHASES[phase]):
         check_against_the_twin(scene, seed + 1)
 
 
 @each_of(SMALL_SCENES)
 @examples(4)
 @given(seed=SEEDS)
-def test_both_broad_phases_give_the_same_digests(scene, seed):
+def test_all_broad_phases_give_the_same_digests(scene, seed):
     """A digest also covers what no component shows, such as whom a pusher is crushing."""
 
-    def digests(limit):
-        with mock.patch.object(store, "_SCANNER_LIMITS", (limit, limit)):
+    def digests(phase):
+        with mock.patch.multiple(store, **BROAD_PHASES[phase]):
             world = CoreWorld(ecs)
             return [world.core.digest() for _ in scene(world, seed).play()]
 
-    assert digests(MAX_SCANNERS) == digests(0)
+    assert digests("lists") == digests("searches") == digests("grids")
 
 
 @st.composite
