@@ -160,7 +160,7 @@ def act_in_turn(state: State) -> None:
 # ---- With a search for each act
 
 
-@outlined_kernel
+@inline_kernel
 def _move_past_found(
     state: State, slot: int, pixels: int, patch: int, boxes: int, found: int
 ) -> None:

@@ -1,7 +1,7 @@
 """Events are always counted, and become rows when a system or the caller will read them."""
 
 from ecs._compile import inline_kernel, kernel, outlined_kernel
-from ecs._compile.integers import bit
+from ecs._compile.integers import bit, rarely
 from ecs._data.errors import BufferFullError
 from ecs._data.records import EventKind
 from ecs._data.schema import EVENTS, State, X, Y
@@ -26,25 +26,31 @@ def begin_events(state: State) -> None:
     state.raised_kinds = state.parties = 0
 
 
-@outlined_kernel
-def _add_row(
-    state: State, kind: int, entity: int, other: int, normal_x: int, normal_y: int
-) -> None:
-    row = state.event_count
-    if row == len(state.events):
+@inline_kernel
+def _new_row(state: State, kind: int, entity: int, other: int, normal_x: int, normal_y: int) -> int:
+    """Fill in all but the place, and return the row."""
+    row: int = state.event_count
+    if rarely(row == len(state.events)):
         run_short(state, EVENTS)
     state.event_count = row + 1
     state.raised_kinds |= 1 << kind
     state.parties |= bit(entity) | bit(other)
-    placed = is_alive(state, entity)
     state.events[row, TICK] = state.tick
     state.events[row, KIND] = kind
     state.events[row, ENTITY] = entity
     state.events[row, OTHER] = other
-    state.events[row, AT_X] = state.position[slot_of(entity), X] if placed else 0
-    state.events[row, AT_Y] = state.position[slot_of(entity), Y] if placed else 0
     state.events[row, NORMAL_X] = normal_x
     state.events[row, NORMAL_Y] = normal_y
+    return row
+
+
+@outlined_kernel
+def _add_row(
+    state: State, kind: int, entity: int, other: int, normal_x: int, normal_y: int
+) -> None:
+    row, placed = _new_row(state, kind, entity, other, normal_x, normal_y), is_alive(state, entity)
+    state.events[row, AT_X] = state.position[slot_of(entity), X] if placed else 0
+    state.events[row, AT_Y] = state.position[slot_of(entity), Y] if placed else 0
 
 
 @kernel
@@ -70,7 +76,10 @@ def report_blow(state: State, kind: int, slot: int, other: int, axis: int, direc
     state.event_counts[kind] += 1
     if state.kept_kinds >> kind & 1:
         normal_x, normal_y = -direction * (1 - axis), -direction * axis
-        _add_row(state, kind, handle_of(state, slot), handle_of(state, other), normal_x, normal_y)
+        entity, struck = handle_of(state, slot), handle_of(state, other)
+        row = _new_row(state, kind, entity, struck, normal_x, normal_y)
+        state.events[row, AT_X] = state.position[slot, X]
+        state.events[row, AT_Y] = state.position[slot, Y]
 
 
 @kernel

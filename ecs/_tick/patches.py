@@ -52,8 +52,8 @@ _START, _END, FILLED = range(3 * QUAD, 3 * QUAD + 3)
 # In place of bits for a patch's boxes: there is no patch, so the tree must be asked.
 NO_PATCH = 1 << QUAD
 
-# A cell is at least 16 pixels wide, and its region has at least 7 to spare on each side.
-_LEAST_SHIFT, _LEAST_SLACK = 4, 7
+# A cell is at least 32 pixels wide, and its region has at least 7 to spare on each side.
+_LEAST_SHIFT, _LEAST_SLACK = 5, 7
 _LIMITS = corner(-MAX_COORDINATE, -MAX_COORDINATE), corner(MAX_COORDINATE, MAX_COORDINATE)
 # A body steps down a slope that it only touches, so a slant's bounds reach a pixel higher.
 _PIXEL_DOWN = 1 << 32

@@ -9,7 +9,7 @@ from ecs._compile import (
     will_need,
 )
 from ecs._compile.callbacks import clock
-from ecs._compile.integers import least, lowest_bit
+from ecs._compile.integers import least, lowest_bit, rarely
 from ecs._data.limits import NO_ENTITY
 from ecs._data.records import EventKind, Outcome
 from ecs._data.schema import (
@@ -137,7 +137,7 @@ def _kill_escapers(state: State) -> None:
 
 @inline_kernel
 def _update_broad_phase(state: State) -> None:
-    if not state.listed:
+    if rarely(not state.listed):
         list_bodies(state)
     if state.scanning:
         update_fat_boxes(state)
@@ -149,7 +149,7 @@ def _update_broad_phase(state: State) -> None:
 def move_bodies(state: State) -> None:
     """Every mover that is due acts, in slot order."""
     _update_broad_phase(state)
-    if state.features & SOFT:
+    if rarely(state.features & SOFT):
         work_out_shoves(state)
     if not state.scanning:
         _act_by_pairs(state)
@@ -157,19 +157,19 @@ def move_bodies(state: State) -> None:
         act_in_turn(state)
     else:
         act_by_searching(state)
-    if state.features & SOFT:
+    if rarely(state.features & SOFT):
         forget_shoves(state)
-    if state.pushed_count:
+    if rarely(state.pushed_count):
         forget_pushes(state)
-    if state.escaping:
+    if rarely(state.escaping):
         _kill_escapers(state)
 
 
 @inline_kernel
 def _place_children_and_sense(state: State) -> None:
-    if state.features & PARENTED:
+    if rarely(state.features & PARENTED):
         follow_parents(state)
-    if state.notices & BODY_WRITTEN:
+    if rarely(state.notices & BODY_WRITTEN):
         sense_writes(state)
 
 
@@ -181,14 +181,14 @@ def tick(state: State) -> None:
         count_down(state)
     _place_children_and_sense(state)
     move_bodies(state)
-    if state.features & PARENTED:
+    if rarely(state.features & PARENTED):
         _place_children_and_sense(state)
-    if state.features & TIMED:
+    if rarely(state.features & TIMED):
         count_timers_down(state)
     run_systems(state)
     if state.features & TRANSIENT:
         age_transients(state)
-    if state.features & PARENTED:
+    if rarely(state.features & PARENTED):
         follow_parents(state)
         despawn_orphans(state)
     if state.changed_count:
