@@ -23,7 +23,6 @@ from ecs._data.schema import (
     EVENTS,
     LOOSE,
     LOOSENED,
-    MAX_SCANNERS,
     NOBODY,
     NODES,
     REGROUPED,
@@ -38,6 +37,7 @@ from ecs._data.table import CHUNK, CHUNK_BYTES, Claims
 from ecs._tick.builtins import Soft, Timer
 from ecs._tick.members import membership, replace_members
 from ecs._tick.patches import spread_patches
+from ecs._tick.scanning import FEW_MOVERS
 from ecs._tick.static_tree import NO_TREE, build_tree
 from ecs._tick.storage import FLAGS, claim_untracked, code_of, place_of_resource
 
@@ -49,7 +49,7 @@ Listener = Callable[[Any, str, tuple[Any, ...]], AbstractContextManager[None]]
 
 # With more movers than this, grids are quicker than scanning: among boxes alone, and among shapes,
 # which a list of neighbours tests less often.
-_SCANNER_LIMITS = 40, MAX_SCANNERS
+_SCANNER_LIMITS = FEW_MOVERS, 200
 # A world of its own keeps its fat boxes from run to run, so they always pay.
 _SEARCHER_ALLOWANCE = -MAX_ENTITIES
 # Statics that are written all the time must not keep a world busy with building trees.

@@ -77,7 +77,7 @@ BIAS = 1 << 29
 # The children of a node in the tree of statics, and the most levels that it can have.
 FANOUT, MAX_DEPTH = 16, 32
 # Slots that a scan tests at once, and the most groups and movers that a scanning world can have.
-GROUP, MAX_GROUPS, MAX_SCANNERS = 8, 512, 96
+GROUP, MAX_GROUPS, MAX_SCANNERS = 8, 512, 288
 MAX_NEIGHBOURS = 7
 PATCH_WORDS = 16
 # As many as a box in a pile of its like has above and below it.
@@ -354,6 +354,8 @@ class State(Table):
     runs = Column(np.int64, lambda room: MAX_GROUPS, width=3)
     spans = Column(np.int32, _words, width=2)
     scanner_limit = Scalar(fixed=True)  # With more movers than this, there are grids.
+    strain = Scalar()  # It rises while many movers have to walk.
+    strained_until = Scalar()  # Before this tick, the limit is FEW_MOVERS.
     horizon = Scalar()  # The tick after which a batch's world will lose its fat boxes.
     # The positions at which a mover is clear of all its neighbours. See clearance.py.
     free_low = Column(np.int32, _slots, width=2)

@@ -30,7 +30,7 @@ from ecs._tick.integrate import FORCED, drift_until_walker, take_pixels
 from ecs._tick.members import END, next_word, word_of
 from ecs._tick.neighbours import bring_into_order
 from ecs._tick.patches import NO_PATCH, look_up
-from ecs._tick.scanning import FIRST, MEMBERS, scan
+from ecs._tick.scanning import FEW_MOVERS, FIRST, MEMBERS, note_walkers, scan
 from ecs._tick.shapes import has_slants
 from ecs._tick.slopes import hugs_slopes
 from ecs._tick.solids import has_caught, meet
@@ -142,6 +142,7 @@ def _move_among_neighbours(state: State, slot: int, pixels: int) -> None:
 @inline_kernel
 def act_in_turn(state: State) -> None:
     """Give all the due movers of a world with fat boxes their acts, four slots at a time."""
+    walkers = 0
     for index in range(state.quad_count):
         first, due = state.quads[index, FIRST], state.quads[index, MEMBERS]
         while True:
@@ -154,7 +155,10 @@ def act_in_turn(state: State) -> None:
             if not rarely(row != QUAD):
                 break
             _move_among_neighbours(state, first + row, pixels)
-            due &= places_above(row)
+            due, walkers = due & places_above(row), walkers + 1
+    # A batch would have to build grids anew in each step.
+    if rarely(state.mover_count > FEW_MOVERS) and not state.spare:
+        note_walkers(state, walkers)
 
 
 # ---- With a search for each act

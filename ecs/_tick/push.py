@@ -64,9 +64,10 @@ def _shove_from(
 @kernel
 def _note_caught(state: State, pusher: int, caught: int, axis: int, direction: int) -> None:
     handle = NO_ENTITY if caught == _NOBODY else handle_of(state, caught)
-    if handle != NO_ENTITY and handle != state.caught[pusher, axis]:
-        report_blow(state, EventKind.CRUSH, pusher, caught, axis, direction)
-    state.caught[pusher, axis] = handle
+    if handle != state.caught[pusher, axis]:
+        state.caught[pusher, axis] = handle
+        if handle != NO_ENTITY:
+            report_blow(state, EventKind.CRUSH, pusher, caught, axis, direction)
     # Its next pixel on this axis must clear that again, so it may not just move.
     if handle != NO_ENTITY and state.scanning:
         confine(state, pusher)

@@ -79,6 +79,9 @@ _UNKNOWN, _TOO_MANY = -1, -2
 MAX_HORIZON, _MAX_LEAD, _MARGIN = 12, 96, 2
 # In a short run, a fat box costs a falling body about three times what it saves any other.
 _MOVERS_A_FALLER = 4
+# Up to so many, scanning is quicker than grids. With more, it is only while few of them walk.
+FEW_MOVERS, _MOVERS_A_WALKER = 40, 3
+_MOST_STRAIN, _STRAINED_TICKS = 16, 2048
 
 
 # ---- Who is loose
@@ -110,11 +113,12 @@ def _list_runs(state: State) -> bool:
 def _list_quads(state: State) -> bool:
     """Cover the movers with quads of slots; return whether there are few."""
     count, movers, falling, word = 0, 0, 0, 0
+    limit = select(state.tick < state.strained_until, FEW_MOVERS, state.scanner_limit)
     while word != END:
         bits = word_of(state, MOVERS, word)
         movers += bit_count(bits)
         falling += bit_count(bits & word_of(state, ACCELERATED, word))
-        if movers > state.scanner_limit:
+        if movers > limit:
             return False
         while bits:
             place = lowest_bit(bits)
@@ -122,7 +126,7 @@ def _list_quads(state: State) -> bool:
             state.quads[count, FIRST], state.quads[count, MEMBERS] = 64 * word + place, members
             count, bits = count + 1, bits ^ bits_at(members, place)
         word = next_word(state, MOVERS, word + 1)
-    state.quad_count = count
+    state.quad_count, state.mover_count = count, movers
     state.restless = movers <= _MOVERS_A_FALLER * falling + state.searcher_allowance
     return True
 
@@ -153,6 +157,15 @@ def list_bodies(state: State) -> None:
     state.scanning, state.listed, state.reusable = scanning, 1, small and scanning
     if not scanning:
         _list_spans(state)
+
+
+@outlined_kernel
+def note_walkers(state: State, walkers: int) -> None:
+    """Change to grids for a while, if many movers have had to walk for some ticks."""
+    state.strain = greatest(state.strain + _MOVERS_A_WALKER * walkers - state.mover_count, 0)
+    if state.strain > _MOST_STRAIN * state.mover_count:
+        state.strained_until = state.tick + _STRAINED_TICKS
+        state.strain = state.listed = state.reusable = 0
 
 
 @inline_kernel

@@ -122,6 +122,8 @@ def _act_by_pairs(state: State) -> None:
     for span in range(state.span_count):
         _walk_in_slot_order(state, span)
     drift_all(state)
+    if state.tick == state.strained_until:
+        state.listed = 0
 
 
 @outlined_kernel
