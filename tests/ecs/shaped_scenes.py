@@ -176,6 +176,26 @@ class Caves(Shards):
         self.world.spawn(self.at(0, 0), Collider(80, 80, shape=grid))
 
 
+class Ledges(Caves):
+    """Tiles so large and few that a patch has room for all those near a body."""
+
+    side = 160
+    population = (6, 14)
+    sizes = (2, 6, 10, 20)
+    responses = (SLIDE,) * 8 + (BOUNCE, STOP, DIE, PUSH)
+
+    def build_walls(self):
+        cells = [self.random.choices((0, 0, 0, 0, 1), k=5) for _ in range(4)] + [[1] * 5]
+        grid = TileGrid(cells, 32, 32, [[], [Piece(0, 0, Box(32, 32))]])
+        self.world.spawn(self.at(0, 0), Collider(160, 160, shape=grid))
+        for x in (-8, 160):
+            self.world.spawn(self.at(x, -80), Collider(8, 240))
+
+    def spawn(self):
+        place = self.at(self.between(0, 150), self.between(60, 120))
+        self.world.spawn(place, self.collider(), self.velocity(), Acceleration(0, 60, 900))
+
+
 class Ridges(Hills):
     """Walkers that fall so slowly that only hugging takes them down from a peak or off a ledge."""
 
@@ -232,5 +252,5 @@ class Rubble(Shards):
     shaped_share = 0.3
 
 
-SMALL_SCENES = (Shards, Pinball, Tiles, Hills, Caves, Ridges, Vast)
+SMALL_SCENES = (Shards, Pinball, Tiles, Hills, Caves, Ledges, Ridges, Vast)
 LARGE_SCENES = (Rubble,)

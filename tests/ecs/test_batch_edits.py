@@ -88,6 +88,10 @@ def observe(world, marble, out):
     out[0], out[1] = len(world.in_box(x - 30, y - 30, 60, 60)), world.in_box(0, 0, 99, 99)[-9] % 99
 
 
+def glance(world, marble, out):
+    out[0], out[1] = world.center(marble).x, world.grounded(marble)
+
+
 def _components(entity):
     return {"marble": [Marble()], "stone": [Stone(), Label(entity.x)]}.get(entity.kind, [])
 
@@ -158,6 +162,24 @@ def test_mixed_edits(seed):
         actions = episode(generator, generator.integers(len(Edit), size=4), 11)
         play_beside_twins(batch, YARD, actions, game=GAME)
         assert_as_new(batch)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_worlds_share_patches_whatever_each_does_to_the_statics(seed):
+    """Here the stones lie far enough apart for patches, which the first world to pass makes."""
+    walls = [each for each in YARD.entities if each.kind == "wall"]
+    stones = [Entity("stone", x, 70, Box(24, 5)) for x in (10, 60)]
+    afar = [Entity("stone", 200 + 9 * n, 0, Box(5, 5)) for n in range(4)]
+    falling = {"response": "bounce", "velocity": (1, 1), "acceleration": (0, 10)}
+    marble = Entity("marble", 45, 20, Box(4, 4), falling)
+    level = Level(width=100, height=100, entities=[*walls, *stones, *afar, marble])
+    game = dataclasses.replace(GAME, task=dataclasses.replace(GAME.task, ticks=8, observe=glance))
+    batch, generator = ecs.Batch(level, 8, game=game), np.random.default_rng(seed)
+    edits = generator.choice([Edit.MOVE, Edit.RESIZE, Edit.HOLLOW, Edit.DESPAWN], (2, 8))
+    actions = np.zeros((24, 8), int)
+    actions[[0, 9]] = edits * STONES + generator.integers(2, size=(2, 8))
+    actions[0, 1::3] = Edit.NONE
+    play_beside_twins(batch, level, actions, game=game)
 
 
 @pytest.mark.parametrize("spawn", [Edit.SPAWN_BARE, Edit.SPAWN_STONE], ids=lambda edit: edit.name)

@@ -4,6 +4,7 @@ CENTITICK_TWIN_SCALE multiplies the number of examples, for a longer hunt after 
 """
 
 import functools
+import itertools
 import os
 import random
 from collections import Counter
@@ -101,6 +102,12 @@ BROAD_PHASES = {
 }
 
 
+@pytest.fixture(params=BROAD_PHASES)
+def _each_broad_phase(request):
+    with mock.patch.multiple(store, **BROAD_PHASES[request.param]):
+        yield
+
+
 @pytest.mark.parametrize("phase", BROAD_PHASES)
 @each_of(SMALL_SCENES)
 @examples(6)
@@ -154,6 +161,7 @@ def test_a_few_bodies_match_the_twin(bodies, ticks):
     assert Counter(core.core.event_counts()) == Counter(event.kind.value for event in events)
 
 
+@pytest.mark.usefixtures("_each_broad_phase")
 @pytest.mark.parametrize("pattern", range(1, 16))
 def test_walks_past_each_pattern_of_four_tiles_match_the_twin(pattern):
     """Some patterns are one box, and the others only look so from their bounds."""
@@ -161,7 +169,7 @@ def test_walks_past_each_pattern_of_four_tiles_match_the_twin(pattern):
     grid = TileGrid(cells, 4, 4, [[], [Piece(0, 0, Box(4, 4))]])
     chance, core, slow = random.Random(pattern), CoreWorld(ecs), twin.World()
     bodies = [(Position(0, 0), Collider(8, 8, shape=grid))]
-    for _ in range(MAX_SCANNERS):
+    for _ in range(96):
         x, y, to_x, to_y = (chance.randint(-7, 12) for _ in range(4))
         alone = Collider(chance.randint(1, 5), chance.randint(1, 5), layer=2, mask=1)
         bodies.append((Position(x, y), Velocity(100 * (to_x - x), 100 * (to_y - y)), alone))
@@ -171,6 +179,88 @@ def test_walks_past_each_pattern_of_four_tiles_match_the_twin(pattern):
     check_same_state(core, slow)
 
 
+def check_a_run(bodies, ticks, moved=()):
+    """Those whose numbers are `moved` leave the tree of statics. Return the events."""
+    core, slow = CoreWorld(ecs), twin.World()
+    entities = [slow.spawn(*components) for components in bodies]
+    assert [core.spawn(*components) for components in bodies] == entities
+    core.core._store.index_statics(now=True)
+    for index, world in itertools.product(moved, (core, slow)):
+        world.set(entities[index], bodies[index][0])
+    events = slow.run(ticks)
+    check_same_rows(core.run(ticks), events)
+    check_same_state(core, slow)
+    return events
+
+
+@pytest.mark.usefixtures("_each_broad_phase")
+@pytest.mark.parametrize("seed", range(30))
+def test_walks_among_several_boxes_match_the_twin(seed):
+    """On a coarse lattice, a body often comes to two boxes with the same pixel."""
+    chance = random.Random(seed)
+    places = [Position(4 * x, 4 * y) for x in range(2, 7) for y in range(2, 7)]
+    bodies = []
+    for place in chance.sample(places, 9):
+        velocity = Velocity(100 * chance.randint(-6, 6), 100 * chance.randint(-6, 6))
+        response = chance.choice([Response.SLIDE] * 4 + [Response.STOP, Response.DIE])
+        bodies.append([place, Collider(4, 4, response), velocity][: chance.choice((2, 3, 3))])
+    assert check_a_run(bodies, 4)
+
+
+@pytest.mark.usefixtures("_each_broad_phase")
+@pytest.mark.parametrize("kind", ["polygon", "loose polygon", "grid"])
+def test_a_body_steps_down_a_slope_that_it_only_touches(kind):
+    """The heights put the slope's top on each row of a patch's region, and just below it."""
+    slope = shaped_scenes.polygon([(0, 0), (16, 16), (0, 16)])
+    shape = TileGrid([[1]], 16, 16, [[], [Piece(0, 0, slope)]]) if kind == "grid" else slope
+    for top in range(16, 34):
+        # The first walker makes the patch, whose region may end at the second one's feet.
+        walkers = [
+            (Position(0, top - height), Collider(1, height, layer=2, mask=1), Velocity(100, 0))
+            for height in (1, 9)
+        ]
+        walkers[0] = Position(8, top - 9), *walkers[0][1:]
+        fall, ground = Acceleration(0, 1, 600), (Position(0, top), Collider(16, 16, shape=shape))
+        check_a_run([ground, *((*each, fall) for each in walkers)], 3, [0] * ("loose" in kind))
+
+
+@pytest.mark.usefixtures("_each_broad_phase")
+def test_a_pusher_carries_what_it_only_touches():
+    lift = Position(0, 10), Collider(8, 4, Response.PUSH), Velocity(100, 0)
+    assert not check_a_run([lift, (Position(2, 6), Collider(4, 4), Velocity(0, 0))], 5)
+
+
+def test_no_patch_outlasts_its_tree():
+    with mock.patch.multiple(store, **BROAD_PHASES["searches"]):
+        world = ecs.World(99, 99)
+        wall = world.spawn(ecs.Position(500, 0), ecs.Collider(4, 20))
+        body = world.spawn(ecs.Position(0, 0), ecs.Collider(4, 4), ecs.Velocity(100, 0))
+        world.run(1)
+        world.set(wall, ecs.Position(8, 0))
+        world._store.index_statics(now=True)
+        world.run(9)
+    assert world.get(body, ecs.Position) == (4, 0)
+
+
+def test_a_throng_changes_to_grids_and_back_once_it_has_dispersed():
+    def throng():
+        world, chance = ecs.World(99, 99), random.Random(0)
+        for x, y in itertools.product(range(0, 48, 6), repeat=2):
+            velocity = ecs.Velocity(chance.randint(-50, 50), chance.randint(-50, 50))
+            world.spawn(ecs.Position(x, y), velocity, ecs.Collider(5, 5, ecs.Response.BOUNCE))
+        return world
+
+    with mock.patch.multiple(store, **BROAD_PHASES["grids"]):
+        steady = throng()
+    with mock.patch.multiple(store, **BROAD_PHASES["lists"]):
+        changing = throng()
+    for ticks, scans in ((1, True), (100, False), (3000, True)):
+        changing.run(ticks)
+        steady.run(ticks)
+        assert (changing._state.scanning, changing.digest()) == (scans, steady.digest())
+
+
+@pytest.mark.usefixtures("_each_broad_phase")
 def test_a_pusher_that_goes_clear_and_comes_back_crushes_anew():
     """It leaves along one axis, and forgets its victim only by a free pixel on the other."""
     core, slow, crushes = CoreWorld(ecs), twin.World(), 0
