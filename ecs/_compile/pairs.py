@@ -178,26 +178,30 @@ def axes_above(first: int, second: int) -> int:
 # ---- The rows of a quad
 
 
-def _emit_equal(context: Any, builder: Any, call: Any, values: Any) -> Any:
+def _compared_rows(builder: Any, relation: str, values: Any) -> Any:
     rows = (builder.bitcast(_lanes_of(builder, value, _LANES), _ROWS) for value in values)
-    return builder.zext(builder.bitcast(builder.icmp_signed("==", *rows), ir.IntType(QUAD)), _WORD)
-
-
-@compiled_as(lambda *kinds: (types.int64, lambda *a: hide(a[1], _emit_equal(*a))))
-def equal_rows(first: Quad, second: Quad | int) -> int:
-    """Return a bit for each row in which the two are the same."""
-    return sum((not pair) << row for row, pair in enumerate(_each(operator.xor, first, second)))
+    truths = builder.bitcast(builder.icmp_signed(relation, *rows), ir.IntType(QUAD))
+    return builder.zext(truths, _WORD)
 
 
 def _emit_unequal(context: Any, builder: Any, call: Any, values: Any) -> Any:
-    rows = (builder.bitcast(_lanes_of(builder, value, _LANES), _ROWS) for value in values)
-    return builder.zext(builder.bitcast(builder.icmp_signed("!=", *rows), ir.IntType(QUAD)), _WORD)
+    return _compared_rows(builder, "!=", values)
 
 
 @compiled_as(lambda *kinds: (types.int64, _emit_unequal))
 def unequal_rows(first: Quad, second: Quad | int) -> int:
     """Return a bit for each row in which the two differ."""
     return sum(bool(pair) << row for row, pair in enumerate(_each(operator.xor, first, second)))
+
+
+def _emit_equal(context: Any, builder: Any, call: Any, values: Any) -> Any:
+    # Hidden, or LLVM may join the answers for two quads by a slow chain of shuffles.
+    return hide(builder, _compared_rows(builder, "==", values))
+
+
+@compiled_as(lambda *kinds: (types.int64, _emit_equal))
+def equal_rows(first: Quad, second: Quad | int) -> int:
+    return unequal_rows(first, second) ^ (1 << QUAD) - 1
 
 
 def _emit_copies(context: Any, builder: Any, call: Any, values: Any) -> Any:

@@ -48,7 +48,7 @@ Result = TypeVar("Result")
 Listener = Callable[[Any, str, tuple[Any, ...]], AbstractContextManager[None]]
 
 # With more movers than this, grids are quicker than scanning: among boxes alone, and among shapes,
-# which a list of neighbours tests less often.
+# which a list of neighbours tests less often. See `note_walkers` too.
 _SCANNER_LIMITS = FEW_MOVERS, 200
 # A world of its own keeps its fat boxes from run to run, so they always pay.
 _SEARCHER_ALLOWANCE = -MAX_ENTITIES

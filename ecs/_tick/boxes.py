@@ -6,8 +6,10 @@ high corner is the last pixel inside the box. A half that goes negative then sho
 
 from ecs._compile import inline_kernel
 from ecs._compile.pairs import (
+    Quad,
     axes_above,
     both,
+    equal_rows,
     pair_at,
     pair_difference,
     pair_greatest,
@@ -84,6 +86,13 @@ def rest_of_walk(state: State, slot: int) -> tuple[int, int]:
 @inline_kernel
 def overlap(low: int, high: int, other_low: int, other_high: int) -> bool:
     return ((high - other_low) | (other_high - low)) & _SIGNS == 0
+
+
+@inline_kernel
+def rows_overlapping(lows: Quad, highs: Quad, low: int, high: int) -> int:
+    """Return a bit for each of four boxes that overlaps this one."""
+    start = pair_greatest(lows, low)
+    return equal_rows(pair_least(pair_least(highs, high), start), start)
 
 
 @inline_kernel

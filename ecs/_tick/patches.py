@@ -20,7 +20,6 @@ from ecs._compile.integers import (
 from ecs._compile.pairs import (
     QUAD,
     both,
-    equal_rows,
     pair_at,
     pair_difference,
     pair_greatest,
@@ -30,7 +29,7 @@ from ecs._compile.pairs import (
 )
 from ecs._data.limits import MAX_COORDINATE
 from ecs._data.schema import PATCH_WORDS, RETILED, SHAPED, State, X, Y
-from ecs._tick.boxes import contains, corner, half, high_corner, low_corner
+from ecs._tick.boxes import contains, corner, half, high_corner, low_corner, rows_overlapping
 from ecs._tick.shapes import (
     CELLS_A_WORD,
     FULL,
@@ -167,7 +166,10 @@ def _replace(state: State, slot: int, patch: int, low: int, high: int) -> bool:
 
 @inline_kernel
 def look_up(state: State, slot: int, low: int, high: int) -> tuple[int, int]:
-    """Return a box's patch, and a bit for each of its boxes that it overlaps. It may use `near`."""
+    """Return a body's patch, and a bit for each box there that overlaps one around the body.
+
+    It may overwrite `near`.
+    """
     column = bits_from(state.position[slot, X], state.patch_shift)
     row = bits_from(state.position[slot, Y], state.patch_shift)
     patch = (column + row * state.patch_stride & state.patch_mask) * PATCH_WORDS
@@ -176,8 +178,7 @@ def look_up(state: State, slot: int, low: int, high: int) -> tuple[int, int]:
     if rarely(missing) and not _replace(state, slot, patch, low, high):
         return patch, NO_PATCH
     lows, highs = quad_at(state.patches, patch + LOWS), quad_at(state.patches, patch + HIGHS)
-    first = pair_greatest(lows, low)
-    return patch, equal_rows(pair_least(pair_least(highs, high), first), first)
+    return patch, rows_overlapping(lows, highs, low, high)
 
 
 @inline_kernel

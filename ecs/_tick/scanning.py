@@ -1,12 +1,13 @@
-"""The broad phase of a world with few loose colliders: a list of neighbours for each mover.
+"""The broad phase of a world with few loose colliders, which are scanned four at a time.
 
 Every loose collider stays inside its fat box, which reaches some ticks ahead. A mover lists the
 statics that reach into that box, and the loose colliders whose own fat boxes do. Where it is clear
 of them all, as `clearance.py` works out, it just moves. One that would leave its box takes a new
 one, and scans the others again.
 
-A world of a batch starts afresh in each step, since others have used the scratch in between. With
-many movers, `broad_phase.py` takes over.
+A world of a batch starts afresh in each step, since others have used the scratch in between. Bodies
+that fall hit their floor too often for that to pay. So such a world stays without fat boxes, which
+`indexed` tells, and each act searches its own sweep. With many movers, `broad_phase.py` takes over.
 """
 
 from ecs._compile import inline_kernel, kernel, outlined_kernel
@@ -57,7 +58,7 @@ from ecs._data.schema import (
     VELOCITY,
     State,
 )
-from ecs._tick.boxes import contains, high_corner, low_corner
+from ecs._tick.boxes import contains, high_corner, low_corner, rows_overlapping
 from ecs._tick.clearance import confine, free_in, keep_clear_of
 from ecs._tick.members import END, next_word, word_of
 from ecs._tick.patches import list_statics
@@ -81,6 +82,7 @@ MAX_HORIZON, _MAX_LEAD, _MARGIN = 12, 96, 2
 _MOVERS_A_FALLER = 4
 # Up to so many, scanning is quicker than grids. With more, it is only while few of them walk.
 FEW_MOVERS, _MOVERS_A_WALKER = 40, 3
+# The strain, for each mover, at which a world changes to grids, and for how long it keeps them.
 _MOST_STRAIN, _STRAINED_TICKS = 16, 2048
 
 
@@ -111,7 +113,7 @@ def _list_runs(state: State) -> bool:
 
 @inline_kernel
 def _list_quads(state: State) -> bool:
-    """Cover the movers with quads of slots; return whether there are few."""
+    """Cover the movers with quads of slots, and count them; return whether there are few."""
     count, movers, falling, word = 0, 0, 0, 0
     limit = select(state.tick < state.strained_until, FEW_MOVERS, state.scanner_limit)
     while word != END:
@@ -172,10 +174,8 @@ def note_walkers(state: State, walkers: int) -> None:
 def _rows_within(state: State, first: int, low: int, high: int, fat: bool) -> int:
     """Return a bit for each row of a quad that overlaps a box."""
     if fat:
-        start = pair_greatest(quad_at(state.fat_low, first), low)
-        return equal_rows(
-            pair_least(pair_least(quad_at(state.fat_high, first), high), start), start
-        )
+        lows, highs = quad_at(state.fat_low, first), quad_at(state.fat_high, first)
+        return rows_overlapping(lows, highs, low, high)
     position = quad_at(state.position, first)
     lowest = pair_difference(quad_of(pair_sum(low, both(1 - BIAS))), quad_at(state.size, first))
     nearest = pair_least(pair_greatest(position, lowest), pair_sum(high, both(-BIAS)))
@@ -184,7 +184,10 @@ def _rows_within(state: State, first: int, low: int, high: int, fat: bool) -> in
 
 @inline_kernel
 def scan(state: State, low: int, high: int, found: int, unless: int, fat: bool) -> int:
-    """Add to `near` the loose slots, but one, that overlap a box; return the new count."""
+    """Add to `near` the loose slots, but one, that overlap a box; return the new count.
+
+    It is their fat boxes that do so, or else their bounds.
+    """
     for index in range(state.run_count):
         first, group, hits = state.runs[index, FIRST], state.runs[index, _LAST_GROUP], 0
         while True:
@@ -193,9 +196,8 @@ def scan(state: State, low: int, high: int, found: int, unless: int, fat: bool) 
             if group == first:
                 break
             group -= GROUP
-        hits &= state.runs[index, MEMBERS] & ~select(
-            0 <= unless - first < 64, bit(unless - first), 0
-        )
+        own = select(0 <= unless - first < 64, bit(unless - first), 0)
+        hits &= state.runs[index, MEMBERS] & ~own
         while hits:
             state.near[found] = first + lowest_bit(hits)
             found, hits = found + 1, without_lowest(hits)
@@ -255,6 +257,7 @@ def _list_neighbours(state: State, slot: int, low: int, high: int, newcomer: boo
     A `newcomer` also tells them of itself, since their lists were made without its new box.
     """
     count = 0
+    # Refits are mostly for long runs, whose fat boxes are too large for patches.
     found = add_statics(state, low, high, 0) if newcomer else list_statics(state, slot, low, high)
     for index in range(scan(state, low, high, found, slot, True)):
         other = state.near[index]
@@ -286,7 +289,7 @@ def _refit(state: State, slot: int, low: int, high: int, ticks: int) -> int:
 
 @inline_kernel
 def search(state: State, slot: int, low: int, high: int) -> int:
-    """Fill `near`, in any order, with the others whose bounds overlap a box."""
+    """Do as `listed_neighbours` does, with no need of fat boxes."""
     return scan(state, low, high, list_statics(state, slot, low, high), slot, False)
 
 

@@ -89,7 +89,7 @@ def observe(world, marble, out):
 
 
 def glance(world, marble, out):
-    out[0], out[1] = world.center(marble).x, world.grounded(marble)
+    out[0], out[1] = world.center(marble).y, world.center(marble).y < 70
 
 
 def _components(entity):
@@ -164,22 +164,18 @@ def test_mixed_edits(seed):
         assert_as_new(batch)
 
 
-@pytest.mark.parametrize("seed", range(4))
-def test_worlds_share_patches_whatever_each_does_to_the_statics(seed):
-    """Here the stones lie far enough apart for patches, which the first world to pass makes."""
-    walls = [each for each in YARD.entities if each.kind == "wall"]
-    stones = [Entity("stone", x, 70, Box(24, 5)) for x in (10, 60)]
-    afar = [Entity("stone", 200 + 9 * n, 0, Box(5, 5)) for n in range(4)]
-    falling = {"response": "bounce", "velocity": (1, 1), "acceleration": (0, 10)}
-    marble = Entity("marble", 45, 20, Box(4, 4), falling)
-    level = Level(width=100, height=100, entities=[*walls, *stones, *afar, marble])
-    game = dataclasses.replace(GAME, task=dataclasses.replace(GAME.task, ticks=8, observe=glance))
-    batch, generator = ecs.Batch(level, 8, game=game), np.random.default_rng(seed)
-    edits = generator.choice([Edit.MOVE, Edit.RESIZE, Edit.HOLLOW, Edit.DESPAWN], (2, 8))
-    actions = np.zeros((24, 8), int)
-    actions[[0, 9]] = edits * STONES + generator.integers(2, size=(2, 8))
-    actions[0, 1::3] = Edit.NONE
+@pytest.mark.parametrize("first", [0, 1], ids=["edited first", "intact first"])
+@pytest.mark.parametrize("edit", [Edit.MOVE, Edit.RESIZE, Edit.HOLLOW], ids=lambda edit: edit.name)
+def test_worlds_share_patches_whatever_each_does_to_the_statics(edit, first):
+    """Here there are few enough statics for patches, which the first world to pass makes."""
+    marble = Entity("marble", 200, 64, Box(4, 4), {"velocity": (0, 0), "acceleration": (0, 50)})
+    level = Level(width=400, height=100, entities=[Entity("stone", 0, 70, Box(400, 5)), marble])
+    task = dataclasses.replace(GAME.task, ticks=8, observe=glance)
+    game, actions = dataclasses.replace(GAME, start=None, task=task), np.zeros((2, 2), int)
+    actions[0, first] = edit * STONES
+    batch = ecs.Batch(level, 2, game=game)
     play_beside_twins(batch, level, actions, game=game)
+    assert batch.observations[:, 1].tolist() == [first, 1 - first]
 
 
 @pytest.mark.parametrize("spawn", [Edit.SPAWN_BARE, Edit.SPAWN_STONE], ids=lambda edit: edit.name)

@@ -179,14 +179,14 @@ def test_walks_past_each_pattern_of_four_tiles_match_the_twin(pattern):
     check_same_state(core, slow)
 
 
-def check_a_run(bodies, ticks, moved=()):
-    """Those whose numbers are `moved` leave the tree of statics. Return the events."""
+def check_a_run(bodies, ticks, latecomers=()):
+    """Return the events. The tree of statics is built before the `latecomers` are spawned."""
     core, slow = CoreWorld(ecs), twin.World()
-    entities = [slow.spawn(*components) for components in bodies]
-    assert [core.spawn(*components) for components in bodies] == entities
+    for components in bodies:
+        assert core.spawn(*components) == slow.spawn(*components)
     core.core._store.index_statics(now=True)
-    for index, world in itertools.product(moved, (core, slow)):
-        world.set(entities[index], bodies[index][0])
+    for components in latecomers:
+        assert core.spawn(*components) == slow.spawn(*components)
     events = slow.run(ticks)
     check_same_rows(core.run(ticks), events)
     check_same_state(core, slow)
@@ -213,15 +213,21 @@ def test_a_body_steps_down_a_slope_that_it_only_touches(kind):
     """The heights put the slope's top on each row of a patch's region, and just below it."""
     slope = shaped_scenes.polygon([(0, 0), (16, 16), (0, 16)])
     shape = TileGrid([[1]], 16, 16, [[], [Piece(0, 0, slope)]]) if kind == "grid" else slope
+    walking, afar = (Velocity(100, 0), Acceleration(0, 1, 600)), (Position(999, 0), Collider(1, 1))
     for top in range(16, 34):
-        # The first walker makes the patch, whose region may end at the second one's feet.
-        walkers = [
-            (Position(0, top - height), Collider(1, height, layer=2, mask=1), Velocity(100, 0))
-            for height in (1, 9)
-        ]
-        walkers[0] = Position(8, top - 9), *walkers[0][1:]
-        fall, ground = Acceleration(0, 1, 600), (Position(0, top), Collider(16, 16, shape=shape))
-        check_a_run([ground, *((*each, fall) for each in walkers)], 3, [0] * ("loose" in kind))
+        # The short walker makes the patch, whose region may end at the tall one's feet.
+        short = Position(8, top - 12), Collider(1, 1), *walking
+        tall = Position(0, top - 12), Collider(1, 12), *walking
+        ground = Position(0, top), Collider(16, 16, shape=shape)
+        early, late = ([afar], [ground]) if kind == "loose polygon" else ([ground], [])
+        check_a_run([*early, short, tall], 3, late)
+
+
+@pytest.mark.usefixtures("_each_broad_phase")
+def test_two_tiles_of_a_grid_that_block_one_pixel_make_one_hit():
+    pillars = TileGrid([[1, 0, 1]], 4, 4, [[], [Piece(0, 0, Box(4, 4))]])
+    body = Position(2, 0), Collider(8, 4), Velocity(0, 300)
+    assert len(check_a_run([(Position(0, 6), Collider(12, 4, shape=pillars)), body], 1)) == 1
 
 
 @pytest.mark.usefixtures("_each_broad_phase")
@@ -240,6 +246,19 @@ def test_no_patch_outlasts_its_tree():
         world._store.index_statics(now=True)
         world.run(9)
     assert world.get(body, ecs.Position) == (4, 0)
+
+
+def test_no_patch_hides_a_tile_that_is_set_later():
+    with mock.patch.multiple(store, **BROAD_PHASES["searches"]):
+        world = ecs.World(99, 99)
+        ends = TileGrid([[1, *[0] * 7, 1]], 16, 16, [[], [Piece(0, 0, Box(16, 16))]])
+        grid = world.spawn(world.collider_for(ends))
+        body = world.spawn(ecs.Position(58, 0), ecs.Collider(4, 4), ecs.Velocity(3000, 0))
+        world.run(1)
+        world.set(body, ecs.Position(59, 0), ecs.Velocity(100, 0))
+        world.set_tile(grid, 4, 0, 1)
+        world.run(2)
+    assert world.get(body, ecs.Position) == (60, 0)
 
 
 def test_a_throng_changes_to_grids_and_back_once_it_has_dispersed():
