@@ -254,6 +254,8 @@ def test_no_patch_hides_a_tile_that_is_set_later():
         ends = TileGrid([[1, *[0] * 7, 1]], 16, 16, [[], [Piece(0, 0, Box(16, 16))]])
         grid = world.spawn(world.collider_for(ends))
         body = world.spawn(ecs.Position(58, 0), ecs.Collider(4, 4), ecs.Velocity(3000, 0))
+        # Or the tile would need a roomier state, whose patches are all still to make.
+        world._store.resize(changed_cells=16)
         world.run(1)
         world.set(body, ecs.Position(59, 0), ecs.Velocity(100, 0))
         world.set_tile(grid, 4, 0, 1)
