@@ -112,7 +112,7 @@ class Room(NamedTuple):
     resource_words: int = 0
     changed_cells: int = 0  # Zero, or a power of two.
     nodes: int = 0  # Of one flow field.
-    patches: int = 16  # A power of two.
+    patches: int = 1  # A power of two.
     soft: bool = False
     timers: bool = False
 

@@ -1,6 +1,6 @@
 """Giving movers their acts, each by the quickest way that ends as its walk would."""
 
-from ecs._compile import inline_kernel, outlined_kernel
+from ecs._compile import inline_kernel, optional_entry_point, outlined_kernel
 from ecs._compile.integers import bits_from, lowest_bit, places_above, rarely, without_lowest
 from ecs._compile.pairs import QUAD, both, pair_at, pair_difference, pair_of, pair_sum
 from ecs._data.limits import MAX_COORDINATE
@@ -134,8 +134,8 @@ def act(state: State, slot: int) -> None:
 # ---- With lists of neighbours
 
 
-@outlined_kernel
-def _move_among_neighbours(state: State, slot: int, pixels: int) -> None:
+@optional_entry_point
+def move_among_neighbours(state: State, slot: int, pixels: int) -> None:
     _move_with_care(state, slot, pixels, True)
 
 
@@ -154,7 +154,7 @@ def act_in_turn(state: State) -> None:
             row, pixels = drift_until_walker(state, first, due)
             if not rarely(row != QUAD):
                 break
-            _move_among_neighbours(state, first + row, pixels)
+            move_among_neighbours(state, first + row, pixels)
             due, walkers = due & places_above(row), walkers + 1
     # A batch would have to build grids anew in each step.
     if rarely(state.mover_count > FEW_MOVERS) and not state.spare:
@@ -170,7 +170,7 @@ def _move_past_found(
 ) -> None:
     count = note_found(state, slot, pixels, patch, boxes, found)
     if rarely(count == NOT_PLAIN or state.response[slot] == Response.PUSH):
-        _move_among_neighbours(state, slot, pixels)
+        move_among_neighbours(state, slot, pixels)
     else:
         walk_past_noted(state, slot, pixels, count)
 
@@ -183,7 +183,7 @@ def _search_and_move(state: State, slot: int, pixels: int, below: int) -> None:
     if not rarely(not state.flags[slot] & COLLIDER or (pushes and has_caught(state, slot))):
         patch, boxes = look_up(state, slot, low, high)
     if rarely(boxes == NO_PATCH):
-        _move_among_neighbours(state, slot, pixels)
+        move_among_neighbours(state, slot, pixels)
         return
     # A pusher carries what it only touches.
     berth = both(int(pushes))
@@ -194,7 +194,7 @@ def _search_and_move(state: State, slot: int, pixels: int, below: int) -> None:
         shift(state, slot, pixels)
 
 
-@outlined_kernel
+@optional_entry_point
 def act_by_searching(state: State) -> None:
     """Give all the due movers of a world that scans, but has no fat boxes, their acts."""
     # A body steps down a slope that it only touches.

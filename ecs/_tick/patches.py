@@ -5,9 +5,10 @@ Full tiles that adjoin make one box. So one comparison of four boxes tells that 
 static, or just a floor, with no search of the tree or of a tile grid.
 
 A patch tells of the level as the tree has it, so it serves all the worlds that use a workspace.
+A world of its own has room for just one, which stays empty.
 """
 
-from ecs._compile import inline_kernel, kernel, outlined_kernel
+from ecs._compile import inline_kernel, kernel, optional_entry_point
 from ecs._compile.integers import (
     bit,
     bits_from,
@@ -148,8 +149,8 @@ def _region_for(state: State, slot: int, patch: int, low: int, high: int) -> tup
     return start, end
 
 
-@outlined_kernel
-def _replace(state: State, slot: int, patch: int, low: int, high: int) -> bool:
+@optional_entry_point
+def replace_patch(state: State, slot: int, patch: int, low: int, high: int) -> bool:
     """Perhaps make a patch that holds a box; return whether there is one now."""
     state.patch_misses += 1
     waits = state.patch_words[patch + _START] != 0 and state.patch_misses % _MISSES_A_FILL != 0
@@ -175,7 +176,7 @@ def look_up(state: State, slot: int, low: int, high: int) -> tuple[int, int]:
     patch = (column + row * state.patch_stride & state.patch_mask) * PATCH_WORDS
     start, end = pair_at(state.patches, patch + _START), pair_at(state.patches, patch + _END)
     missing = not contains(start, end, low, high) or state.features & RETILED != 0
-    if rarely(missing) and not _replace(state, slot, patch, low, high):
+    if rarely(missing) and not (state.patch_mask and replace_patch(state, slot, patch, low, high)):
         return patch, NO_PATCH
     lows, highs = quad_at(state.patches, patch + LOWS), quad_at(state.patches, patch + HIGHS)
     return patch, rows_overlapping(lows, highs, low, high)

@@ -29,7 +29,7 @@ from ecs._data.schema import (
     TRANSIENT,
     State,
 )
-from ecs._tick.acts import act, act_by_searching, act_in_turn, is_past_limit
+from ecs._tick.acts import act, act_by_searching, act_in_turn, is_past_limit, move_among_neighbours
 from ecs._tick.broad_phase import (
     index_changes,
     index_writes,
@@ -55,6 +55,7 @@ from ecs._tick.neighbours import (
     search_pairs,
 )
 from ecs._tick.parents import follow_parents, list_orphans
+from ecs._tick.patches import replace_patch
 from ecs._tick.push import forget_pushes, push_pixel
 from ecs._tick.scanning import END_OF_SPAN, FIRST, MAX_HORIZON, list_bodies, update_fat_boxes
 from ecs._tick.sensors import sense_step, sense_writes
@@ -251,7 +252,13 @@ def load_parts(state: State) -> None:
     """Load or compile those parts of the tick that this world uses and others may not."""
     if not state.listed:
         list_bodies(state)
-    if not state.scanning:
+    if state.patch_mask:
+        will_need(replace_patch)
+    if state.scanning:
+        will_need(move_among_neighbours)
+        if state.restless:
+            will_need(act_by_searching)
+    else:
         will_need(index_changes)
         will_need(_act_by_pairs)
         will_need(search_pairs)
