@@ -32,7 +32,8 @@ _LEAST_SPARE = 32
 # A tick may raise this many events for each entity that it may spawn.
 _EVENTS_PER_SPARE = 4
 
-_PATCHES, _PATCHES_A_THREAD = (64, 2048), 1 << 16
+# Of 128 bytes each: at most 256 KB for a workspace, and 8 MB for a thread with up to 1,024 of them.
+_FEWEST_PATCHES, _MOST_PATCHES, _PATCHES_A_THREAD = 64, 2048, 1 << 16
 
 _NO_ROWS = np.zeros((0, 2), np.int64)
 
@@ -74,8 +75,9 @@ class Layout(NamedTuple):
 
     def new_workspace(self, templates: int) -> State:
         """The more templates a thread has workspaces for, the fewer patches each gets."""
-        fewest, most = _PATCHES
-        patches = min(max(_PATCHES_A_THREAD >> templates.bit_length(), fewest), most)
+        patches = min(
+            max(_PATCHES_A_THREAD >> templates.bit_length(), _FEWEST_PATCHES), _MOST_PATCHES
+        )
         state = Store(self.fresh._replace(room=self.fresh.room._replace(patches=patches))).state
         spread_patches(state)
         self.template.world._runner.schedule(state)

@@ -368,6 +368,7 @@ class State(Table):
     patch_shift = Scalar(fixed=True)
     patch_stride = Scalar(fixed=True)
     patch_misses = Scalar()
+    patch_credit = Scalar()
     patches = Column(np.int32, lambda room: PATCH_WORDS * room.patches, width=2)
     patch_words = patches.viewed_as(np.int64)
 

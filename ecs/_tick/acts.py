@@ -131,7 +131,7 @@ def act(state: State, slot: int) -> None:
             _move_with_care(state, slot, pixels, False)
 
 
-# ---- With lists of neighbours
+# ---- With scanning, and fat boxes
 
 
 @optional_entry_point
@@ -161,7 +161,7 @@ def act_in_turn(state: State) -> None:
         note_walkers(state, walkers)
 
 
-# ---- With a search for each act
+# ---- With scanning, and a search for each act
 
 
 @inline_kernel

@@ -13,6 +13,7 @@ from ecs._compile.integers import (
     bit,
     bits_from,
     greatest,
+    least,
     lowest_bit,
     rarely,
     select,
@@ -59,6 +60,8 @@ _LIMITS = corner(-MAX_COORDINATE, -MAX_COORDINATE), corner(MAX_COORDINATE, MAX_C
 _PIXEL_DOWN = 1 << 32
 # A region that has too many boxes, or whose place another cell wants, is not tried at every miss.
 _MISSES_A_FILL = 64
+# Patches count as failing once there have been so many more lookups without one than with.
+_MOST_DEBT = 1024
 
 
 def spread_patches(state: State) -> None:
@@ -177,9 +180,17 @@ def look_up(state: State, slot: int, low: int, high: int) -> tuple[int, int]:
     start, end = pair_at(state.patches, patch + _START), pair_at(state.patches, patch + _END)
     missing = not contains(start, end, low, high) or state.features & RETILED != 0
     if rarely(missing) and not (state.patch_mask and replace_patch(state, slot, patch, low, high)):
+        state.patch_credit = greatest(least(state.patch_credit, 0) - 1, -2 * _MOST_DEBT)
         return patch, NO_PATCH
+    state.patch_credit += 1
     lows, highs = quad_at(state.patches, patch + LOWS), quad_at(state.patches, patch + HIGHS)
     return patch, rows_overlapping(lows, highs, low, high)
+
+
+@inline_kernel
+def patches_fail(state: State) -> bool:
+    """They do where statics are small and many, and in worlds that have changed their tiles."""
+    return state.patch_credit < -_MOST_DEBT
 
 
 @inline_kernel

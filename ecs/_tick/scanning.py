@@ -54,14 +54,13 @@ from ecs._data.schema import (
     MAX_NEIGHBOURS,
     MOVERS,
     PUSHES,
-    RETILED,
     VELOCITY,
     State,
 )
 from ecs._tick.boxes import contains, high_corner, low_corner, rows_overlapping
 from ecs._tick.clearance import confine, free_in, keep_clear_of
 from ecs._tick.members import END, next_word, word_of
-from ecs._tick.patches import list_statics
+from ecs._tick.patches import list_statics, patches_fail
 from ecs._tick.solids import are_both_soft, has_caught, meet
 from ecs._tick.static_tree import add_statics
 from ecs._tick.storage import forget_stale
@@ -360,9 +359,8 @@ def _refit_written(state: State) -> None:
 
 @inline_kernel
 def _gains_by_fat_boxes(state: State) -> bool:
-    """A search is quick only with patches, which a world that has changed its tiles cannot use."""
     long_run = state.spare != 0 and state.horizon - state.tick > MAX_HORIZON
-    return not state.restless or long_run or state.features & RETILED != 0
+    return not state.restless or long_run or patches_fail(state)
 
 
 @inline_kernel

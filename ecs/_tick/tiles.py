@@ -101,11 +101,10 @@ def _warn_movers(state: State, slot: int, column: int, row: int) -> None:
     if not state.listed and state.scanning:
         state.indexed = 0
     if state.indexed:
-        count = (
-            scan(state, low, high, 0, END, True)
-            if state.scanning
-            else _search_grids(state, low, high)
-        )
+        if state.scanning:
+            count = scan(state, low, high, 0, END, True)
+        else:
+            count = _search_grids(state, low, high)
         for index in range(count):
             if state.flags[state.near[index]] & VELOCITY:
                 mark_stale(state, state.near[index])

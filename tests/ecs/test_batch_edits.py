@@ -178,6 +178,18 @@ def test_worlds_share_patches_whatever_each_does_to_the_statics(edit, first):
     assert batch.observations[:, 1].tolist() == [first, 1 - first]
 
 
+@pytest.mark.parametrize(("stone", "fat_boxes"), [(400, False), (2, True)], ids=["whole", "gravel"])
+def test_a_batch_goes_back_to_fat_boxes_where_patches_fail(stone, fat_boxes):
+    marble = Entity("marble", 200, 66, Box(4, 4), {"velocity": (0, 0), "acceleration": (0, 100)})
+    floor = [Entity("stone", x, 70, Box(stone, 5)) for x in range(0, 400, stone)]
+    game = dataclasses.replace(
+        GAME, start=None, task=dataclasses.replace(GAME.task, ticks=8, observe=glance)
+    )
+    batch = ecs.Batch(Level(width=400, height=100, entities=[*floor, marble]), 160, game=game)
+    assert batch.step([Edit.NONE] * 160).observations[:, 0].tolist() == [68] * 160
+    assert batch._worlds.take_workspaces().states()[0].indexed == fat_boxes
+
+
 @pytest.mark.parametrize("spawn", [Edit.SPAWN_BARE, Edit.SPAWN_STONE], ids=lambda edit: edit.name)
 def test_a_despawned_static_leaves_nothing_to_the_next_in_its_slot(spawn):
     actions = episode(np.random.default_rng(0), [Edit.DESPAWN, Edit.DESPAWN, spawn], 4)
