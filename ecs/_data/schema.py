@@ -5,7 +5,7 @@ worlds point to. Saved columns are the world's own state. The rest are scratch: 
 space, which never decide a result and may be thrown away between ticks.
 
 An absent component is all zeros. So is a free slot, but for a batch's *leftovers*: see storage.py.
-Pairs of values are stored x then y, so one loop over "lanes" serves both axes.
+Pairs of values are stored x then y, so that one instruction serves both axes.
 """
 
 import functools
@@ -238,7 +238,7 @@ class State(Table):
     velocity = PerSlot(np.int32, width=2, tracked=False)  # Centi-pixels per act.
     remainder = PerSlot(np.int8, width=2, tracked=False)  # Centi-pixels, -99..99.
     acceleration = PerSlot(np.int32, width=2)
-    terminal = PerSlot(np.int32, width=2)  # The same in both lanes.
+    terminal = PerSlot(np.int32, width=2)  # The same on both axes.
     size = PerSlot(np.int32, width=2)
     response = PerSlot(np.uint8)
     layer = PerSlot(np.uint32)
@@ -255,12 +255,6 @@ class State(Table):
     # The tick counts these down without the barrier, so their rows too are claimed beforehand.
     untracked_wait = wait.viewed_as(np.int32)
     untracked_lifetime = lifetime.viewed_as(np.int32)
-    position_lanes = position.viewed_as(np.int32)
-    velocity_lanes = velocity.viewed_as(np.int32)
-    remainder_lanes = remainder.viewed_as(np.int8)
-    acceleration_lanes = acceleration.viewed_as(np.int32)
-    terminal_lanes = terminal.viewed_as(np.int32)
-    size_lanes = size.viewed_as(np.int32)
     sizes = size.viewed_as(np.int64)
 
     # The users' components: a part for each, in which a slot's fields lie together. Then
@@ -382,10 +376,8 @@ class State(Table):
     # The movement of one tick.
     escaping = Scalar()  # Some mover may be past the coordinate limit.
     turn = Scalar()  # The slot that is acting.
-    pending = Column(np.uint16, _slots)  # Due and not yet moved; a byte for each lane.
-    pending_lanes = pending.viewed_as(np.uint8)
-    walkers = Column(np.uint32, lambda room: room.slots // 32 + 1)  # A bit for each slot.
-    tally = Small(np.int32, 1)  # A 64-bit local would halve a loop's vector width.
+    pending = Column(np.int64, _words)  # A bit for each slot that is due and has not yet moved.
+    walkers = Column(np.int64, _words)  # Those of them that may meet something.
     partners = Column(np.int32, _slots, width=MAX_PARTNERS)  # See neighbours.py.
     partner_count = Column(np.uint8, _slots)
     rest = Small(np.int64, 2)  # Signed pixels left of the walk under way.
@@ -416,7 +408,6 @@ class State(Table):
 
     # Soft bodies. See soft.py.
     shove = Column(np.int32, _slots, width=2)  # Centi-pixels; zero outside the movement.
-    shove_lanes = shove.viewed_as(np.int32)
     disc_count = Scalar()
     disc_slots = Column(np.int32, _discs)
     disc_homes = Column(np.int32, _discs)
@@ -449,8 +440,6 @@ class State(Table):
 
     sweep_low_lanes = sweep_low.viewed_as(np.int32)
     sweep_high_lanes = sweep_high.viewed_as(np.int32)
-    fat_low_lanes = fat_low.viewed_as(np.int32)
-    fat_high_lanes = fat_high.viewed_as(np.int32)
     sweep_lows = sweep_low.viewed_as(np.int64)
     sweep_highs = sweep_high.viewed_as(np.int64)
     fat_lows = fat_low.viewed_as(np.int64)

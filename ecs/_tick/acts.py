@@ -22,11 +22,10 @@ from ecs._tick.impacts import (
     goes_straight,
     note_found,
     note_neighbours,
-    shift,
     walk_past,
     walk_past_noted,
 )
-from ecs._tick.integrate import FORCED, drift_until_walker, take_pixels
+from ecs._tick.integrate import FORCED, drift_until_walker, shift, take_pixels
 from ecs._tick.members import END, next_word, word_of
 from ecs._tick.neighbours import bring_into_order
 from ecs._tick.patches import NO_PATCH, look_up

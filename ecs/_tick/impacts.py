@@ -18,13 +18,13 @@ from ecs._compile.pairs import (
     pair_of,
     pair_sum,
     part_of,
-    store_pair,
     where_negative,
 )
 from ecs._data.schema import KILLED, NUDGED, ONE_WAY, SENSOR, SHAPED, SOFT, State, X, Y
 from ecs._tick.arithmetic import sort_slots
 from ecs._tick.boxes import bounds_overlap, high_corner, low_corner, overlap, sweep_of
 from ecs._tick.builtins import Response
+from ecs._tick.integrate import shift
 from ecs._tick.patches import FILLED, HIGHS, LOWS, SLOTS
 from ecs._tick.shapes import filled_box, has_slants, is_grid
 from ecs._tick.solids import meet, moves_as
@@ -36,11 +36,6 @@ NOT_PLAIN = -1
 
 _NO_AXIS = -1
 _SPECIAL = SENSOR | ONE_WAY | SOFT | NUDGED | KILLED
-
-
-@inline_kernel
-def shift(state: State, slot: int, pixels: int) -> None:
-    store_pair(state.position, slot, pair_sum(pair_at(state.position, slot), pixels))
 
 
 # ---- Noting the boxes that are in the way, in `near`, `near_lows` and `near_highs`

@@ -1,30 +1,24 @@
-"""Unobstructed motion. The loops over lanes have no branches, so that LLVM vectorises them."""
+"""An act's arithmetic, and unobstructed motion: for one mover, or for a quad of slots at once."""
+
+from collections.abc import Callable
+from typing import Any
 
 from ecs._compile import inline_kernel, kernel, outlined_kernel
-from ecs._compile.integers import (
-    lowest_bit,
-    narrow_greatest,
-    narrow_least,
-    narrow_quotient,
-    narrow_remainder,
-    narrow_sum,
-    rarely,
-    select,
-    without_lowest,
-)
-from ecs._compile.loops import wide_range
+from ecs._compile.integers import bit, bit_count, bits_from, lowest_bit, rarely
 from ecs._compile.pairs import (
     QUAD,
     Pairs,
+    Quad,
     both,
+    hundreds_in,
     pair_at,
     pair_difference,
     pair_greatest,
     pair_least,
     pair_product,
-    pair_quotient,
     pair_sum,
     quad_at,
+    quad_of,
     row_of,
     select_rows,
     store_pair,
@@ -32,13 +26,12 @@ from ecs._compile.pairs import (
     unequal_rows,
 )
 from ecs._data.limits import CENTIPIXELS, MAX_COORDINATE
-from ecs._data.schema import ACCELERATION, BIAS, PERIODIC, SOFT, VELOCITY, State, X, Y
+from ecs._data.schema import ACCELERATION, BIAS, MOVERS, PERIODIC, SOFT, State
 from ecs._tick.clearance import rows_not_free
-from ecs._tick.members import END, count_members_down, make_idle, next_word
+from ecs._tick.members import END, count_members_down, make_idle, next_word, word_of
 from ecs._tick.scanning import END_OF_SPAN, FIRST, MEMBERS
 
-_BOTH_LANES = 0x0101
-# A mover with either flag counts as `accelerated` here: more than its velocity may move it.
+# With either flag, more than its velocity may move a body.
 FORCED = ACCELERATION | SOFT
 
 
@@ -51,84 +44,57 @@ def count_down(state: State) -> None:
         word = next_word(state, PERIODIC, word + 1)
 
 
-@kernel
-def mark_due(state: State) -> None:
-    for span in range(state.span_count):
-        for slot in wide_range(state.spans[span, FIRST], state.spans[span, END_OF_SPAN]):
-            state.pending[slot] = select(state.flags[slot] & VELOCITY, _BOTH_LANES, 0)
-    for index in range(state.idle_count):
-        word = state.idle_words[index]
-        bits = state.idle[word]
-        while bits:
-            state.pending[word << 6 | lowest_bit(bits)] = 0
-            bits = without_lowest(bits)
+# ---- The arithmetic
 
 
 @inline_kernel
-def _next_velocity(state: State, lane: int, due: int, accelerated: bool) -> int:
-    velocity: int = state.velocity_lanes[lane]
-    if not accelerated:
-        return velocity
-    terminal = state.terminal_lanes[lane]
-    pulled = velocity + select(due, state.acceleration_lanes[lane], 0)
-    capped = narrow_least(pulled, narrow_greatest(terminal, velocity))
-    return narrow_greatest(capped, narrow_least(-terminal, velocity))
+def _next_step(
+    state: State, read: Callable[[Any, int], Pairs], slot: int, forced: int
+) -> tuple[Pairs, Pairs]:
+    """Return the velocity after an act, and its centi-pixels. `read` takes a pair or a quad."""
+    velocity = read(state.velocity, slot)
+    if not forced:
+        return velocity, velocity
+    pulled, terminal = (
+        pair_sum(velocity, read(state.acceleration, slot)),
+        read(state.terminal, slot),
+    )
+    capped = pair_least(pulled, pair_greatest(terminal, velocity))
+    faster = pair_greatest(capped, pair_least(pair_product(terminal, both(-1)), velocity))
+    return faster, pair_sum(faster, read(state.shove, slot))
 
 
 @inline_kernel
-def _travel(state: State, lane: int, due: int, velocity: int, accelerated: bool) -> int:
-    """Return the centi-pixels that an act has to spend."""
-    step = narrow_sum(velocity, state.shove_lanes[lane]) if accelerated else velocity
-    return narrow_sum(state.remainder_lanes[lane], select(due, step, 0))
+def _pixels_and_remainder(travel: Pairs) -> tuple[Pairs, Pairs]:
+    # It rounds toward zero. Flooring would move a slow body left at once but right only later.
+    pixels = hundreds_in(travel)
+    return pixels, pair_difference(travel, pair_product(pixels, both(CENTIPIXELS)))
 
 
 @inline_kernel
-def _whole_pixels(travel: int) -> int:
-    # Flooring would move a slow body left at once but right only later.
-    return narrow_quotient(travel, CENTIPIXELS)
-
-
-@inline_kernel
-def _take_lane_pixels(state: State, lane: int, due: int, accelerated: bool) -> int:
-    """Do an act's arithmetic on one axis, if it is due; return the signed pixels to walk."""
-    velocity = _next_velocity(state, lane, due, accelerated)
-    travel = _travel(state, lane, due, velocity, accelerated)
-    if accelerated:
-        state.velocity_lanes[lane] = velocity
-    state.remainder_lanes[lane] = narrow_remainder(travel, CENTIPIXELS)
-    return _whole_pixels(travel)
-
-
-# ---- The same by pairs, for one mover or for a quad of slots
-
-
-@inline_kernel
-def _accelerated(velocity: Pairs, acceleration: Pairs, terminal: Pairs) -> Pairs:
-    capped = pair_least(pair_sum(velocity, acceleration), pair_greatest(terminal, velocity))
-    return pair_greatest(capped, pair_least(pair_product(terminal, both(-1)), velocity))
-
-
-@inline_kernel
-def _pixels_in(travel: Pairs) -> Pairs:
-    return pair_quotient(travel, both(CENTIPIXELS))
-
-
-@inline_kernel
-def _left_of(travel: Pairs) -> Pairs:
-    return pair_difference(travel, pair_product(_pixels_in(travel), both(CENTIPIXELS)))
+def _spend(state: State, first: int, due: int, steps: Quad) -> tuple[Quad, Quad]:
+    """Return the pixels and the remainders of a quad, if the rows that are due took these steps."""
+    travel = pair_sum(quad_at(state.remainder, first), select_rows(due, steps, 0))
+    return _pixels_and_remainder(travel)
 
 
 @inline_kernel
 def take_pixels(state: State, slot: int, flags: int) -> int:
     """Do the arithmetic of an act for a mover with these flags; return the pixels to walk."""
-    step = pair_at(state.velocity, slot)
+    velocity, step = _next_step(state, pair_at, slot, flags & FORCED)
     if flags & FORCED:
-        step = _accelerated(step, pair_at(state.acceleration, slot), pair_at(state.terminal, slot))
-        store_pair(state.velocity, slot, step)
-        step = pair_sum(step, pair_at(state.shove, slot))
-    travel = pair_sum(pair_at(state.remainder, slot), step)
-    store_pair(state.remainder, slot, _left_of(travel))
-    return _pixels_in(travel)
+        store_pair(state.velocity, slot, velocity)
+    pixels, left = _pixels_and_remainder(pair_sum(pair_at(state.remainder, slot), step))
+    store_pair(state.remainder, slot, left)
+    return pixels
+
+
+@inline_kernel
+def shift(state: State, slot: int, pixels: int) -> None:
+    store_pair(state.position, slot, pair_sum(pair_at(state.position, slot), pixels))
+
+
+# ---- The movers of a world that scans
 
 
 @inline_kernel
@@ -137,43 +103,38 @@ def drift_until_walker(state: State, first: int, due: int) -> tuple[int, int]:
 
     Return that row, or else QUAD, and the pixels that it has yet to walk.
     """
-    velocity = faster = step = quad_at(state.velocity, first)
-    if state.features & FORCED:
-        pull, terminal = quad_at(state.acceleration, first), quad_at(state.terminal, first)
-        faster = _accelerated(velocity, pull, terminal)
-        step = pair_sum(faster, quad_at(state.shove, first))
-    elif not unequal_rows(velocity, 0):
+    forced, velocity = state.features & FORCED, quad_at(state.velocity, first)
+    faster, steps = _next_step(state, quad_at, first, forced)
+    if not (forced or unequal_rows(velocity, 0)):
         return QUAD, 0
-    remainder, position = quad_at(state.remainder, first), quad_at(state.position, first)
-    travel = pair_sum(remainder, select_rows(due, step, 0))
-    pixels, left = _pixels_in(travel), _left_of(travel)
+    (pixels, left), position = _spend(state, first, due, steps), quad_at(state.position, first)
     end, row, walk = pair_sum(position, pixels), QUAD, 0
     walkers = rows_not_free(state, first, position, end)
     if rarely(walkers):
         row = lowest_bit(walkers)
         walk, due = row_of(pixels, row), due & (2 << row) - 1
-        end, left = select_rows(due ^ 1 << row, end, position), select_rows(due, left, remainder)
+        end = select_rows(due ^ 1 << row, end, position)
+        left = select_rows(due, left, quad_at(state.remainder, first))
     store_quad(state.position, first, end)
     store_quad(state.remainder, first, left)
-    if state.features & FORCED:
+    if forced:
         store_quad(state.velocity, first, select_rows(due, faster, velocity))
     return row, walk
 
 
 @inline_kernel
-def _drift_quad(state: State, index: int, acts: int, testing: bool, moving: bool) -> bool:
-    """Return False, and move nobody, if a test finds that some mover is not free to."""
+def _after_acts(state: State, index: int, acts: int) -> tuple[int, Quad, Quad]:
+    """Return a listed quad's first slot, and its positions and remainders if nothing is met."""
     first, movers = state.quads[index, FIRST], state.quads[index, MEMBERS]
     steps = pair_product(quad_at(state.velocity, first), both(acts))
-    travel = pair_sum(quad_at(state.remainder, first), select_rows(movers, steps, 0))
-    position = quad_at(state.position, first)
-    end = pair_sum(position, _pixels_in(travel))
-    if testing and rows_not_free(state, first, position, end):
-        return False
-    if moving:
-        store_quad(state.position, first, end)
-        store_quad(state.remainder, first, _left_of(travel))
-    return True
+    pixels, left = _spend(state, first, movers, steps)
+    return first, pair_sum(quad_at(state.position, first), pixels), left
+
+
+@inline_kernel
+def _place_quad(state: State, first: int, positions: Quad, remainders: Quad) -> None:
+    store_quad(state.position, first, positions)
+    store_quad(state.remainder, first, remainders)
 
 
 @inline_kernel
@@ -181,73 +142,96 @@ def drift_freely(state: State, acts: int) -> bool:
     """Give every listed mover so many acts at once, if all are free to; return whether they are."""
     last = state.quad_count - 1
     for index in range(last + 1):
-        if not _drift_quad(state, index, acts, True, index == last):
+        first, end, left = _after_acts(state, index, acts)
+        if rows_not_free(state, first, quad_at(state.position, first), end):
             return False
+        if index == last:
+            _place_quad(state, first, end, left)
     for index in range(last):
-        _drift_quad(state, index, acts, False, True)
+        _place_quad(state, *_after_acts(state, index, acts))
     return True
 
 
 # ---- All the movers of a large world
 
 
+@kernel
+def mark_due(state: State) -> None:
+    for span in range(state.span_count):
+        for word in range(state.spans[span, FIRST] >> 6, state.spans[span, END_OF_SPAN] + 63 >> 6):
+            state.pending[word] = word_of(state, MOVERS, word) & ~state.idle[word]
+
+
 @inline_kernel
-def _plan_lanes(state: State, span: int, accelerated: bool) -> None:
-    for lane in wide_range(2 * state.spans[span, FIRST], 2 * state.spans[span, END_OF_SPAN]):
-        due = state.pending_lanes[lane]
-        velocity = _next_velocity(state, lane, due, accelerated)
-        pixels = _whole_pixels(_travel(state, lane, due, velocity, accelerated))
-        start = narrow_sum(state.position_lanes[lane], BIAS)
-        low = narrow_sum(start, narrow_least(pixels, 0))
-        high = narrow_sum(start, narrow_greatest(pixels, 0) + state.size_lanes[lane] - 1)
-        state.sweep_low_lanes[lane] = low
-        state.sweep_high_lanes[lane] = high
-        room = narrow_least(low - state.fat_low_lanes[lane], state.fat_high_lanes[lane] - high)
-        boxed = (due != 0) & (state.size_lanes[lane] != 0)
-        state.tally[0] += boxed & (room < 0)
+def pending_from(state: State, slot: int) -> int:
+    """Return a bit for each slot from this one on, to the end of its word, that has yet to act."""
+    return bits_from(state.pending[slot >> 6], slot)
+
+
+@inline_kernel
+def is_pending(state: State, slot: int) -> bool:
+    return pending_from(state, slot) & 1 != 0
+
+
+@inline_kernel
+def _plan_span(state: State, span: int, forced: bool) -> int:
+    outside = 0
+    for first in range(state.spans[span, FIRST] & -QUAD, state.spans[span, END_OF_SPAN], QUAD):
+        due, size = pending_from(state, first), quad_at(state.size, first)
+        pixels, _ = _spend(state, first, due, _next_step(state, quad_at, first, forced)[1])
+        start = pair_sum(quad_at(state.position, first), both(BIAS))
+        low = pair_sum(start, pair_least(pixels, 0))
+        high = pair_sum(pair_sum(start, pair_greatest(pixels, 0)), pair_sum(size, both(-1)))
+        store_quad(state.sweep_low, first, low)
+        store_quad(state.sweep_high, first, high)
+        before = pair_difference(low, quad_at(state.fat_low, first))
+        room = pair_least(before, pair_difference(quad_at(state.fat_high, first), high))
+        outside += bit_count(due & unequal_rows(size, 0) & unequal_rows(pair_least(room, 0), 0))
+    return outside
 
 
 @kernel
 def plan_sweeps(state: State) -> int:
-    """Set each sweep to the unobstructed path; return about how many leave their fat box."""
-    state.tally[0] = 0
+    """Set each sweep to the unobstructed path; return how many leave their fat box."""
+    outside = 0
     for span in range(state.span_count):
         if state.features & FORCED:
-            _plan_lanes(state, span, True)
+            outside += _plan_span(state, span, True)
         else:
-            _plan_lanes(state, span, False)
-    return int(state.tally[0])
-
-
-@inline_kernel
-def _drift_lane(state: State, lane: int, accelerated: bool) -> None:
-    pixels = _take_lane_pixels(state, lane, state.pending_lanes[lane], accelerated)
-    state.position_lanes[lane] = narrow_sum(state.position_lanes[lane], pixels)
-    state.pending_lanes[lane] = 0
+            outside += _plan_span(state, span, False)
+    return outside
 
 
 @outlined_kernel
 def drift(state: State, slot: int) -> None:
     """Give one pending mover its act, with nothing in the way."""
-    _drift_lane(state, 2 * slot + X, state.features & FORCED != 0)
-    _drift_lane(state, 2 * slot + Y, state.features & FORCED != 0)
+    shift(state, slot, take_pixels(state, slot, state.features))
+    state.pending[slot >> 6] ^= bit(slot)
 
 
 @inline_kernel
-def _drift_lanes(state: State, span: int, accelerated: bool) -> None:
-    for lane in wide_range(2 * state.spans[span, FIRST], 2 * state.spans[span, END_OF_SPAN]):
-        _drift_lane(state, lane, accelerated)
-        position = state.position_lanes[lane]
-        state.tally[0] |= MAX_COORDINATE - narrow_greatest(position, -position)
+def _drift_span(state: State, span: int, forced: bool) -> None:
+    furthest = quad_of(both(MAX_COORDINATE))
+    for first in range(state.spans[span, FIRST] & -QUAD, state.spans[span, END_OF_SPAN], QUAD):
+        due, (faster, steps) = pending_from(state, first), _next_step(state, quad_at, first, forced)
+        pixels, left = _spend(state, first, due, steps)
+        end = pair_sum(quad_at(state.position, first), pixels)
+        _place_quad(state, first, end, left)
+        if forced:
+            store_quad(
+                state.velocity, first, select_rows(due, faster, quad_at(state.velocity, first))
+            )
+        furthest = pair_greatest(furthest, pair_greatest(end, pair_product(end, both(-1))))
+    state.escaping |= unequal_rows(furthest, both(MAX_COORDINATE))
+    for word in range(state.spans[span, FIRST] >> 6, state.spans[span, END_OF_SPAN] + 63 >> 6):
+        state.pending[word] = 0
 
 
 @kernel
 def drift_all(state: State) -> None:
     """Do so for all that are still pending."""
-    state.tally[0] = 0
     for span in range(state.span_count):
         if state.features & FORCED:
-            _drift_lanes(state, span, True)
+            _drift_span(state, span, True)
         else:
-            _drift_lanes(state, span, False)
-    state.escaping |= state.tally[0] < 0
+            _drift_span(state, span, False)

@@ -13,7 +13,15 @@ low byte of a sweep's start, and its extent up to 255. Sweeps that overlap still
 """
 
 from ecs._compile import inline_kernel, kernel, optional_entry_point, outlined_kernel
-from ecs._compile.integers import greatest, least, lowest_bit, narrow_least
+from ecs._compile.integers import (
+    bit,
+    bits_at,
+    greatest,
+    least,
+    lowest_bit,
+    narrow_least,
+    without_lowest,
+)
 from ecs._compile.loops import wide_range
 from ecs._compile.memory import copy_row, prefetch_row
 from ecs._data.schema import MAX_PARTNERS, SHAPED, State
@@ -27,7 +35,7 @@ from ecs._tick.boxes import (
     widened,
 )
 from ecs._tick.broad_phase import keep_in_fat_box, search_fat_boxes
-from ecs._tick.integrate import drift
+from ecs._tick.integrate import drift, is_pending
 from ecs._tick.scanning import END_OF_SPAN, FIRST, listed_neighbours, search
 from ecs._tick.shapes import covers_part_of, reaches_into, shapes_reach
 from ecs._tick.solids import are_both_soft, meet
@@ -54,13 +62,13 @@ def note_partner(state: State, slot: int, other: int) -> None:
 
 @inline_kernel
 def make_walk(state: State, slot: int) -> None:
-    state.walkers[slot >> 5] |= (state.pending[slot] != 0) << (slot & 31)
+    state.walkers[slot >> 6] |= state.pending[slot >> 6] & bit(slot)
 
 
 @inline_kernel
 def bring_into_order(state: State, other: int) -> None:
     """Have an earlier body drift at once, and a later one walk."""
-    if (state.pending[other] != 0) & (other < state.turn):
+    if is_pending(state, other) & (other < state.turn):
         drift(state, other)
     make_walk(state, other)
 
@@ -193,8 +201,8 @@ def _make_partners(state: State, count: int) -> None:
             make_walk(state, later)
             # The earlier one acts while the later is still where it starts.
             low, high = state.sweep_lows[earlier], state.sweep_highs[earlier]
-            walks = bounds_overlap(state, later, low, high) & (state.pending[earlier] != 0)
-            state.walkers[earlier >> 5] |= walks << (earlier & 31)
+            walks = bits_at(bounds_overlap(state, later, low, high), earlier)
+            state.walkers[earlier >> 6] |= state.pending[earlier >> 6] & walks
 
 
 @kernel
@@ -218,7 +226,7 @@ def choose_by_pairs(state: State) -> None:
 # A core's own cache holds about this many.
 _CACHED_MOVERS = 16_000
 # In words of `walkers`: far enough ahead for memory to answer.
-_LEAD = 2
+_LEAD = 1
 
 
 @inline_kernel
@@ -236,21 +244,19 @@ def _prefetch_body(state: State, slot: int) -> None:
     prefetch_row(state.response, slot)
     prefetch_row(state.layer, slot)
     prefetch_row(state.mask, slot)
-    prefetch_row(state.pending, slot)
 
 
 @kernel
 def prefetch_walkers_after(state: State, word: int) -> None:
-    first = 32 * (word + _LEAD)
+    first = 64 * (word + _LEAD)
     bits = state.walkers[word + _LEAD] if first < state.used else 0
     # Partners are read to fetch the rest, so they are sent for sooner still.
-    later = state.walkers[word + 2 * _LEAD] if first + 32 * _LEAD < state.used else 0
+    later = state.walkers[word + 2 * _LEAD] if first + 64 * _LEAD < state.used else 0
     while later:
-        prefetch_row(state.partners, first + 32 * _LEAD + lowest_bit(later))
-        later &= later - 1
+        prefetch_row(state.partners, first + 64 * _LEAD + lowest_bit(later))
+        later = without_lowest(later)
     while bits:
-        slot = first + lowest_bit(bits)
-        bits &= bits - 1
+        slot, bits = first + lowest_bit(bits), without_lowest(bits)
         prefetch_row(state.sweep_lows, slot)
         prefetch_row(state.sweep_highs, slot)
         _prefetch_body(state, slot)

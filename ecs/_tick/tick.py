@@ -9,7 +9,7 @@ from ecs._compile import (
     will_need,
 )
 from ecs._compile.callbacks import clock
-from ecs._compile.integers import least, lowest_bit, rarely
+from ecs._compile.integers import bit, least, lowest_bit, rarely, without_lowest
 from ecs._data.limits import NO_ENTITY
 from ecs._data.records import EventKind, Outcome
 from ecs._data.schema import (
@@ -43,7 +43,14 @@ from ecs._tick.characters import nudge
 from ecs._tick.dispatch import EVERY_TICK, count_timers_down, run_systems
 from ecs._tick.entities import handle_of
 from ecs._tick.events import begin_events, report
-from ecs._tick.integrate import count_down, drift_all, drift_freely, mark_due, plan_sweeps
+from ecs._tick.integrate import (
+    count_down,
+    drift_all,
+    drift_freely,
+    is_pending,
+    mark_due,
+    plan_sweeps,
+)
 from ecs._tick.lifecycle import age_transients, commit_changes, despawn_orphans, has_room, kill
 from ecs._tick.members import END, next_member, wake
 from ecs._tick.neighbours import (
@@ -80,7 +87,7 @@ def _refit_outgrown(state: State, outside: int) -> None:
     elif outside:
         for span in range(state.span_count):
             for slot in range(state.spans[span, FIRST], state.spans[span, END_OF_SPAN]):
-                if state.pending[slot] and state.flags[slot] & COLLIDER:
+                if is_pending(state, slot) and state.flags[slot] & COLLIDER:
                     keep_in_fat_box(state, slot)
 
 
@@ -101,17 +108,16 @@ def _choose_walkers(state: State) -> None:
 
 @kernel
 def _walk_in_slot_order(state: State, span: int) -> None:
-    for word in range(state.spans[span, FIRST] >> 5, (state.spans[span, END_OF_SPAN] + 31) >> 5):
+    for word in range(state.spans[span, FIRST] >> 6, state.spans[span, END_OF_SPAN] + 63 >> 6):
         if outgrows_cache(state):
             prefetch_walkers_after(state, word)
         # Read afresh each time, since a walker may add later ones.
         while state.walkers[word]:
             bits = state.walkers[word]
-            state.walkers[word] = bits & (bits - 1)
-            slot = 32 * word + lowest_bit(bits)
-            if state.pending[slot]:
+            slot, state.walkers[word] = word << 6 | lowest_bit(bits), without_lowest(bits)
+            if is_pending(state, slot):
                 act(state, slot)
-                state.pending[slot] = 0
+                state.pending[word] &= ~bit(slot)
 
 
 @optional_entry_point

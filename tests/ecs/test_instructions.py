@@ -7,6 +7,8 @@ import numba
 import pytest
 
 from ecs._compile import integers, pairs
+from ecs._data.limits import CENTIPIXELS, MAX_SPEED
+from ecs._tick.scanning import MAX_HORIZON
 
 HALVES = -30_000, -101, -1, 0, 1, 100, 30_000
 PAIRS = [pairs.pair_of(x, y) for x in HALVES for y in HALVES]
@@ -19,12 +21,12 @@ CASES = {
     integers.bits_from: (WORDS, PLACES),
     integers.lowest_bit_or_zero: (WORDS,),
     pairs.axes_above: (PAIRS, PAIRS),
+    pairs.hundreds_in: (PAIRS,),
     pairs.pair_difference: (PAIRS, PAIRS),
     pairs.pair_greatest: (PAIRS, PAIRS),
     pairs.pair_least: (PAIRS, PAIRS),
     pairs.pair_of: (HALVES, HALVES),
     pairs.pair_product: (PAIRS, PAIRS),
-    pairs.pair_quotient: (PAIRS, [pairs.pair_of(100, 7), pairs.both(1)]),
     pairs.pair_shifted: (PAIRS, [pairs.pair_of(1, 11), pairs.both(0)]),
     pairs.pair_sum: (PAIRS, PAIRS),
     pairs.part_of: (PAIRS, (0, 1)),
@@ -42,3 +44,17 @@ def test_compiled_and_in_python_it_gives_the_same(function):
         [*itertools.product(*CASES[function])],
     )
     assert [compiled(case) for case in cases] == [function(*case) for case in cases]
+
+
+@pytest.mark.skipif(numba.config.DISABLE_JIT, reason="in Python it is a plain division")
+def test_hundreds_are_exact_for_the_longest_travel():
+    @numba.njit
+    def first_wrong(end):
+        for number in range(end):
+            exact = pairs.pair_of(number // 100, -(number // 100))
+            if pairs.hundreds_in(pairs.pair_of(number, -number)) != exact:
+                return number
+        return None
+
+    assert first_wrong(1 << 24) is None
+    assert MAX_HORIZON * MAX_SPEED + CENTIPIXELS < 1 << 24
