@@ -44,6 +44,8 @@ from ecs._tick.shapes import (
 
 # Most rays end soon, so the search starts with a stretch about this long, in pixels.
 _FIRST_STRETCH = 64
+# A search costs more than passing over what it finds, so a ray has a stretch for so many entities.
+_ENTITIES_A_STRETCH = 128
 
 _Pair = tuple[int, int]
 
@@ -202,7 +204,8 @@ def cast_ray(
 ) -> RayHit:
     """Return the nearest hit, whose entity is NO_ENTITY if there is none."""
     stretches, passed = 1, KILLED if sensors else KILLED | SENSOR
-    while greatest(abs(dx), abs(dy)) > stretches * _FIRST_STRETCH:
+    length = greatest(abs(dx), abs(dy))
+    while length > stretches * _FIRST_STRETCH and state.used > stretches * _ENTITIES_A_STRETCH:
         stretches *= 4
     while stretches:
         entity, nearest = NO_ENTITY, _MISS
