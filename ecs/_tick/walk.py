@@ -1,8 +1,8 @@
 """A mover's walk, pixel by pixel. `impacts.py` has a quicker way to the same end, among boxes."""
 
 from ecs._compile import inline_kernel, outlined_kernel
-from ecs._compile.integers import greatest, least, select, unsigned_quotient
-from ecs._compile.pairs import pair_of
+from ecs._compile.integers import greatest, least, rarely, select, unsigned_quotient
+from ecs._compile.pairs import axes_above, both, pair_at, pair_difference, pair_of, pair_sum
 from ecs._data.limits import INT64_MAX
 from ecs._data.records import EventKind
 from ecs._data.schema import NUDGED, SENSOR, SHAPED, State, X, Y
@@ -40,9 +40,19 @@ def hugs_on_the_way(state: State, slot: int, other: int, low: int, high: int) ->
     return hugs_slopes(state, slot) and has_slant_under(state, other, low, high)
 
 
+@outlined_kernel
+def _stays_in(state: State, slot: int, other: int, low: int, high: int) -> bool:
+    """Does a body overlap another wherever it is within a box? Then no sensor has news of them."""
+    inside = pair_sum(pair_at(state.size, slot), both(-1))
+    start, end = pair_difference(high, inside), pair_sum(low, inside)
+    return not axes_above(start, end) and covers_part_of(state, other, start, end)
+
+
 @inline_kernel
 def _is_on_the_way(state: State, slot: int, other: int, low: int, high: int) -> bool:
     """Nobody else moves during a walk, so only where the others are now matters."""
+    if rarely((state.flags[slot] | state.flags[other]) & SENSOR) and _stays_in(state, slot, other, low, high):
+        return False
     if state.flags[other] & SHAPED:
         return covers_part_of(state, other, low, high) or (
             has_slants(state) and hugs_on_the_way(state, slot, other, low, high)
