@@ -22,7 +22,15 @@ from ecs._compile.pairs import (
 )
 from ecs._data.schema import KILLED, NUDGED, ONE_WAY, SENSOR, SHAPED, SOFT, State, X, Y
 from ecs._tick.arithmetic import sort_slots
-from ecs._tick.boxes import bounds_overlap, high_corner, low_corner, overlap, sweep_of
+from ecs._tick.boxes import (
+    bounds_overlap,
+    half,
+    high_corner,
+    low_corner,
+    overlap,
+    parts_of,
+    sweep_of,
+)
 from ecs._tick.builtins import Response
 from ecs._tick.integrate import shift
 from ecs._tick.patches import FILLED, HIGHS, LOWS, SLOTS
@@ -163,15 +171,30 @@ def _stop_at(state: State, slot: int, pixels: int, blockers: int, axis: int, tak
 
 
 @inline_kernel
+def _presses_on(state: State, slot: int, pixels: int, low: int, high: int) -> bool:
+    """Does a body touch the top of a box in its sweep, and stay over that all the way?"""
+    start, end = sweep_of(state, slot, pixels)
+    inside = state.size[slot, X] - 1
+    over = (half(end, X) - inside <= half(high, X)) & (half(start, X) + inside >= half(low, X))
+    return bool(over & (half(high_corner(state, slot), Y) + 1 == half(low, Y)))
+
+
+@inline_kernel
 def walk_past(state: State, slot: int, other: int, pixels: int, low: int, high: int) -> None:
     """For the commonest case: one box in the sweep.
 
     A hit ends the walk on its axis. What is left runs along the box's face, so it is free.
     """
-    axis, taken = _contact_with(state, slot, pixels, low, high)
-    if axis != _NO_AXIS:
-        state.blockers[0] = other
-        pixels = _stop_at(state, slot, pixels, 1, axis, taken)
+    state.blockers[0] = other
+    if _presses_on(state, slot, pixels, low, high):
+        # Whatever stands under gravity does this again and again, so the axis is worth a branch.
+        x, y = parts_of(pixels)
+        aside = unsigned_quotient(abs(x) + y, 2 * y)
+        pixels = _stop_at(state, slot, pixels, 1, Y, pair_of(select(x < 0, -aside, aside), 0))
+    else:
+        axis, taken = _contact_with(state, slot, pixels, low, high)
+        if axis != _NO_AXIS:
+            pixels = _stop_at(state, slot, pixels, 1, axis, taken)
     shift(state, slot, pixels)
 
 
