@@ -51,7 +51,8 @@ def _stays_in(state: State, slot: int, other: int, low: int, high: int) -> bool:
 @inline_kernel
 def _is_on_the_way(state: State, slot: int, other: int, low: int, high: int) -> bool:
     """Nobody else moves during a walk, so only where the others are now matters."""
-    if rarely((state.flags[slot] | state.flags[other]) & SENSOR) and _stays_in(state, slot, other, low, high):
+    senses = (state.flags[slot] | state.flags[other]) & SENSOR != 0
+    if rarely(senses) and _stays_in(state, slot, other, low, high):
         return False
     if state.flags[other] & SHAPED:
         return covers_part_of(state, other, low, high) or (
@@ -60,7 +61,6 @@ def _is_on_the_way(state: State, slot: int, other: int, low: int, high: int) -> 
     if not bounds_overlap(state, other, low, high):
         return False
     # A solid box that a body is in already cannot block it, since a walk never turns back into it.
-    senses = (state.flags[slot] | state.flags[other]) & SENSOR != 0
     own_low, own_high = low_corner(state, slot), high_corner(state, slot)
     return senses or not bounds_overlap(state, other, own_low, own_high)
 

@@ -208,6 +208,41 @@ def test_walks_among_several_boxes_match_the_twin(seed):
 
 
 @pytest.mark.usefixtures("_each_broad_phase")
+@pytest.mark.parametrize("response", [Response.SLIDE, Response.STOP, Response.DIE])
+def test_walks_along_and_off_a_floor_match_the_twin(response):
+    floor = Position(8, 8), Collider(4, 2)
+    for x in range(3, 15):
+        walkers = [
+            (Position(x, 6), Collider(2, 2, response, 2, 1), Velocity(100 * across, 100 * down))
+            for across in range(-7, 8)
+            for down in (0, 1, 2, 5)
+        ]
+        check_a_run([floor, *walkers], 1)
+
+
+@pytest.mark.usefixtures("_each_broad_phase")
+@pytest.mark.parametrize("senses", ["the mover", "a box", "a polygon", "a grid"])
+def test_walks_within_and_out_of_a_sensor_match_the_twin(senses):
+    """A body may leave the grid's one tile and reach the other in a single act."""
+    shape = {
+        "a polygon": shaped_scenes.polygon([(0, 0), (12, 4), (0, 4)]),
+        "a grid": TileGrid([[1, 0, 1]], 4, 4, [[], [Piece(0, 0, Box(4, 4))]]),
+    }.get(senses)
+    chance, mover_senses = random.Random(senses), senses == "the mover"
+    zone = Position(8, 8), Collider(12, 4, shape=shape, sensor=not mover_senses)
+    for _ in range(6):
+        walkers = [
+            (
+                Position(chance.randint(4, 20), chance.randint(5, 12)),
+                Collider(chance.randint(1, 5), 3, layer=2, mask=1, sensor=mover_senses),
+                Velocity(100 * chance.randint(-6, 6), 100 * chance.randint(-2, 2)),
+            )
+            for _ in range(40)
+        ]
+        assert any(event.kind == EventKind.EXIT for event in check_a_run([zone, *walkers], 2))
+
+
+@pytest.mark.usefixtures("_each_broad_phase")
 @pytest.mark.parametrize("kind", ["polygon", "loose polygon", "grid"])
 def test_a_body_steps_down_a_slope_that_it_only_touches(kind):
     """The heights put the slope's top on each row of a patch's region, and just below it."""
