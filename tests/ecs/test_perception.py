@@ -114,8 +114,7 @@ def test_a_lidar_has_what_each_ray_finds(seed):
 def test_a_ray_finds_the_same_in_stretches(seed):
     """Only among many entities does a ray search its first stretch before the rest."""
     world, _, chance = clutter(seed)
-    rays = [[chance.randint(-600, 600) for _ in range(2)] for _ in range(100)]
-    rays = [(x, y, -x // 2 + chance.randint(-60, 60), -y // 2) for x, y in rays]
+    rays = [[chance.randint(-far, far) for far in (150, 150, 400, 400)] for _ in range(300)]
     hits = [world.raycast(*ends) for ends in rays]
     world.spawn_many(Position(np.arange(3000), 0))
     assert any(hits)
