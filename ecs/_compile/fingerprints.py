@@ -21,7 +21,7 @@ from typing import Any, cast
 import numpy as np
 from numba import types
 
-from ecs._compile.callables import type_of
+from ecs._compile.callables import Lowered, type_of
 from ecs._compile.calls import FacadeType
 from ecs._compile.columns import ColumnType, TableType
 from ecs._compile.components import ConstructorType
@@ -254,6 +254,8 @@ class Fingerprint:
         elif isinstance(kind, ConstructorType | ResourceType | ViewType | ArrayViewType):
             self._note(kind.name)
             self._visit_class(kind.owner)
+        elif type(kind) is Lowered and _import_name(kind.owner):
+            self._visit(kind.owner, [])
         elif isinstance(kind, types.BaseTuple):
             self._visit_all((getattr(kind, "instance_class", None), *kind.types), [])
         elif isinstance(kind, types.EnumMember | types.EnumClass):

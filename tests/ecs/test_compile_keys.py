@@ -17,7 +17,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import ecs
+from ecs._compile.callables import type_of
+from ecs._compile.components import constant_of
 from ecs._compile.fingerprints import Fingerprint
+from ecs._compile.pairs import pair_at, quad_at
 
 TABLE = np.array([1, 20, 300, 4000, 50000])
 
@@ -182,6 +185,14 @@ UNKNOWN = [
 def test_what_is_not_understood_is_never_equal_and_never_cached(value):
     assert digest(value) != digest(value)
     assert not Fingerprint((1, slice(value))).cacheable
+
+
+def test_a_kernel_that_is_passed_to_another_is_known_by_its_name():
+    pair, quad = (Fingerprint(type_of(kernel)) for kernel in (pair_at, quad_at))
+    assert pair.cacheable
+    assert digest(type_of(pair_at)) == pair.digest != quad.digest
+    # Kernels that a function makes all have one name.
+    assert not Fingerprint(type_of(constant_of(len))).cacheable
 
 
 def test_a_library_constant_and_an_array_changed_in_place_count(monkeypatch):
