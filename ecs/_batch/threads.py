@@ -16,6 +16,9 @@ from ecs._compile.callbacks import stopping_when
 _SECONDS_A_PIECE = 0.0005
 _MAX_PIECES_EACH = 32
 _SECONDS_A_WAIT = 0.03
+# The other threads start late, and the caller is slow to wake if it has to wait for them. So its
+# first piece has about this much more work.
+_HEAD_START_SECONDS = 40e-6
 
 _Range = tuple[int, int]
 
@@ -81,8 +84,12 @@ class Workers:
 
     def _pieces(self) -> deque[_Range]:
         each = min(int(self._latest_seconds / _SECONDS_A_PIECE) + 1, _MAX_PIECES_EACH)
-        count = min(each * self._size, self._items)
-        return deque(itertools.pairwise(self._items * n // count for n in range(count + 1)))
+        share = _HEAD_START_SECONDS / (_HEAD_START_SECONDS + self._size * self._latest_seconds)
+        extra = int(self._items * share) if self._latest_seconds else 0
+        shared = self._items - extra
+        count = min(each * self._size, shared)
+        ends = (extra + shared * n // count for n in range(1, count + 1))
+        return deque(itertools.pairwise([0, *ends]))
 
     def _disband(self) -> None:
         """Wait for the others even through Ctrl-C, since the caller may free what they write."""

@@ -2,12 +2,14 @@
 
 import copy
 import dataclasses
+import itertools
 
 import numpy as np
 import pytest
 
 import ecs
 from ecs import Collider, Outcome, Position
+from ecs._batch.threads import Workers
 from ecs._compile import INTERPRETED
 from ecs._data.schema import State
 from loaders import Box, Entity
@@ -326,6 +328,16 @@ def test_a_bad_call_changes_nothing(call, error):
 def test_a_game_without_a_task_takes_no_actions():
     with pytest.raises(TypeError, match="no task"):
         ecs.Batch("pinball", 1).step([0])
+
+
+@pytest.mark.parametrize("seconds", [0, 1e-9, 5e-5, 6e-4, 9])
+def test_threads_share_out_each_world_once_however_long_the_latest_step_took(seconds):
+    for threads, worlds in itertools.product((2, 3, 16), (2, 3, 17, 1024)):
+        workers, pieces = Workers(threads, worlds), []
+        workers._latest_seconds = seconds
+        assert workers.run(lambda done, *piece: done.append(range(*piece)) is None, pieces)
+        assert all(pieces)
+        assert sorted(itertools.chain(*pieces)) == [*range(worlds)]
 
 
 def test_threads_write_to_no_common_cache_line_for_each_world():
