@@ -190,7 +190,7 @@ def test_what_is_not_understood_is_never_equal_and_never_cached(value):
 def test_a_kernel_that_is_passed_to_another_is_known_by_its_name():
     pair, quad = (Fingerprint(type_of(kernel)) for kernel in (pair_at, quad_at))
     assert pair.cacheable
-    assert digest(type_of(pair_at)) == pair.digest != quad.digest
+    assert Fingerprint(type_of(pair_at)).digest == pair.digest != quad.digest
     # Kernels that a function makes all have one name.
     assert not Fingerprint(type_of(constant_of(len))).cacheable
 
