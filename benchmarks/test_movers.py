@@ -10,7 +10,7 @@ from ecs import Acceleration, Collider, Position, Response, Velocity
 from ecs.scenes import crowd
 from loaders import Box, Piece, TileGrid
 
-COUNTS = [1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 40, 41, 64, 100, 150, 200, 201, 300, 400, 600, 1000]
+COUNTS = [1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 40, 41, 64, 100, 160, 161, 200, 300, 400, 600, 1000]
 CROWDS = [100, 300, 1_000, 3_000, 10_000, 30_000, 100_000, 300_000, 1_000_000]
 TILE, TILES = 16, 128
 SIDE = TILE * TILES

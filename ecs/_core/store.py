@@ -49,7 +49,7 @@ Listener = Callable[[Any, str, tuple[Any, ...]], AbstractContextManager[None]]
 
 # With more movers than this, grids are quicker than scanning: among boxes alone, and among shapes,
 # which a list of neighbours tests less often. See `note_walkers` too.
-_SCANNER_LIMITS = FEW_MOVERS, 200
+_SCANNER_LIMITS = FEW_MOVERS, 160
 # A world of its own keeps its fat boxes from run to run, so they always pay.
 _SEARCHER_ALLOWANCE = -MAX_ENTITIES
 # Statics that are written all the time must not keep a world busy with building trees.
