@@ -150,10 +150,11 @@ class _Length(templates.AbstractTemplate):  # type: ignore[misc]
         return templates.signature(types.int64, *args) if isinstance(args[0], ColumnType) else None
 
 
-def locate(context: Any, builder: Any, kind: Any, column: Any, index: Any) -> Any:
+def locate(context: Any, builder: Any, kind: Any, column: Any, index: Any, beyond: int = 0) -> Any:
+    """The index may be in so many rows `beyond` the column's end."""
     indices = cgutils.unpack_tuple(builder, index) if kind.width else [index]
     if config.BOUNDSCHECK:
-        lengths = [_rows_in(builder, kind, column), _WORD(kind.width)]
+        lengths = [builder.add(_rows_in(builder, kind, column), _WORD(beyond)), _WORD(kind.width)]
         for each, length in zip(indices, lengths, strict=False):
             outside = builder.icmp_unsigned(">=", each, length)
             raise_if(context, builder, outside, IndexError, "column index out of range")

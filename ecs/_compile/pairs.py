@@ -247,16 +247,18 @@ def row_of(quad: Quad, row: int) -> int:
 # ---- Columns that have two items in each row
 
 
-def _place(context: Any, builder: Any, call: Any, values: Any, lanes: Any) -> Any:
+def _place(context: Any, builder: Any, call: Any, values: Any, lanes: Any, beyond: int = 0) -> Any:
     kind, index = call.args[0], context.make_tuple(builder, _INDEX, [values[1], _WORD(0)])
     assert kind.width == 2 and kind.item.signed  # noqa: PT018
-    place = locate(context, builder, kind, values[0], index)
+    place = locate(context, builder, kind, values[0], index, beyond)
     return builder.bitcast(place, ir.VectorType(place.type.pointee, lanes.count).as_pointer())
 
 
 def _emit_load(context: Any, builder: Any, call: Any, values: Any) -> Any:
     kind = _LANES if call.return_type == _QUAD else _PAIR
-    items = builder.load(_place(context, builder, call, values, kind), align=1)
+    # A scan reads two quads from any slot. Both fit in the cache line that follows each column.
+    beyond = QUAD if kind == _LANES else 0
+    items = builder.load(_place(context, builder, call, values, kind, beyond), align=1)
     tag(builder, call.args[0], items)
     lanes = items if items.type == kind else builder.sext(items, kind)
     return lanes if kind == _LANES else builder.bitcast(lanes, _WORD)
