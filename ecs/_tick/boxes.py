@@ -67,6 +67,13 @@ def sweep_of(state: State, slot: int, pixels: int) -> tuple[int, int]:
 
 
 @inline_kernel
+def core_of(state: State, slot: int, low: int, high: int) -> tuple[int, int]:
+    """Return what all of a body's places in a sweep have in common. It may be inside out."""
+    inside = pair_sum(pair_at(state.size, slot), both(-1))
+    return pair_difference(high, inside), pair_sum(low, inside)
+
+
+@inline_kernel
 def widened(low: int, high: int) -> tuple[int, int]:
     """Return a box with one more pixel on each side."""
     return pair_sum(low, both(-1)), pair_sum(high, both(1))

@@ -24,6 +24,7 @@ from ecs._data.schema import KILLED, NUDGED, ONE_WAY, SENSOR, SHAPED, SOFT, Stat
 from ecs._tick.arithmetic import sort_slots
 from ecs._tick.boxes import (
     bounds_overlap,
+    core_of,
     half,
     high_corner,
     low_corner,
@@ -173,9 +174,8 @@ def _stop_at(state: State, slot: int, pixels: int, blockers: int, axis: int, tak
 @inline_kernel
 def _presses_on(state: State, slot: int, pixels: int, low: int, high: int) -> bool:
     """Does a body touch the top of a box in its sweep, and stay over that all the way?"""
-    start, end = sweep_of(state, slot, pixels)
-    inside = state.size[slot, X] - 1
-    over = (half(end, X) - inside <= half(high, X)) & (half(start, X) + inside >= half(low, X))
+    start, end = core_of(state, slot, *sweep_of(state, slot, pixels))
+    over = (half(start, X) <= half(high, X)) & (half(end, X) >= half(low, X))
     return bool(over & (half(high_corner(state, slot), Y) + 1 == half(low, Y)))
 
 

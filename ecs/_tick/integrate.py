@@ -29,7 +29,7 @@ from ecs._data.limits import CENTIPIXELS, MAX_COORDINATE
 from ecs._data.schema import ACCELERATION, BIAS, MOVERS, PERIODIC, SOFT, State
 from ecs._tick.clearance import rows_not_free
 from ecs._tick.members import END, count_members_down, make_idle, next_word, word_of
-from ecs._tick.scanning import END_OF_SPAN, FIRST, MEMBERS
+from ecs._tick.scanning import END_OF_SPAN, FIRST, MEMBERS, words_of_span
 
 # With either flag, more than its velocity may move a body.
 FORCED = ACCELERATION | SOFT
@@ -55,11 +55,8 @@ def _next_step(
     velocity = read(state.velocity, slot)
     if not forced:
         return velocity, velocity
-    pulled, terminal = (
-        pair_sum(velocity, read(state.acceleration, slot)),
-        read(state.terminal, slot),
-    )
-    capped = pair_least(pulled, pair_greatest(terminal, velocity))
+    pull, terminal = read(state.acceleration, slot), read(state.terminal, slot)
+    capped = pair_least(pair_sum(velocity, pull), pair_greatest(terminal, velocity))
     faster = pair_greatest(capped, pair_least(pair_product(terminal, both(-1)), velocity))
     return faster, pair_sum(faster, read(state.shove, slot))
 
@@ -94,6 +91,12 @@ def shift(state: State, slot: int, pixels: int) -> None:
     store_pair(state.position, slot, pair_sum(pair_at(state.position, slot), pixels))
 
 
+@inline_kernel
+def _place_quad(state: State, first: int, positions: Quad, remainders: Quad) -> None:
+    store_quad(state.position, first, positions)
+    store_quad(state.remainder, first, remainders)
+
+
 # ---- The movers of a world that scans
 
 
@@ -115,8 +118,7 @@ def drift_until_walker(state: State, first: int, due: int) -> tuple[int, int]:
         walk, due = row_of(pixels, row), due & (2 << row) - 1
         end = select_rows(due ^ 1 << row, end, position)
         left = select_rows(due, left, quad_at(state.remainder, first))
-    store_quad(state.position, first, end)
-    store_quad(state.remainder, first, left)
+    _place_quad(state, first, end, left)
     if forced:
         store_quad(state.velocity, first, select_rows(due, faster, velocity))
     return row, walk
@@ -129,12 +131,6 @@ def _after_acts(state: State, index: int, acts: int) -> tuple[int, Quad, Quad]:
     steps = pair_product(quad_at(state.velocity, first), both(acts))
     pixels, left = _spend(state, first, movers, steps)
     return first, pair_sum(quad_at(state.position, first), pixels), left
-
-
-@inline_kernel
-def _place_quad(state: State, first: int, positions: Quad, remainders: Quad) -> None:
-    store_quad(state.position, first, positions)
-    store_quad(state.remainder, first, remainders)
 
 
 @inline_kernel
@@ -158,26 +154,26 @@ def drift_freely(state: State, acts: int) -> bool:
 @kernel
 def mark_due(state: State) -> None:
     for span in range(state.span_count):
-        for word in range(state.spans[span, FIRST] >> 6, state.spans[span, END_OF_SPAN] + 63 >> 6):
+        for word in range(*words_of_span(state, span)):
             state.pending[word] = word_of(state, MOVERS, word) & ~state.idle[word]
 
 
 @inline_kernel
-def pending_from(state: State, slot: int) -> int:
+def _pending_from(state: State, slot: int) -> int:
     """Return a bit for each slot from this one on, to the end of its word, that has yet to act."""
     return bits_from(state.pending[slot >> 6], slot)
 
 
 @inline_kernel
 def is_pending(state: State, slot: int) -> bool:
-    return pending_from(state, slot) & 1 != 0
+    return _pending_from(state, slot) & 1 != 0
 
 
 @inline_kernel
 def _plan_span(state: State, span: int, forced: bool) -> int:
     outside = 0
     for first in range(state.spans[span, FIRST] & -QUAD, state.spans[span, END_OF_SPAN], QUAD):
-        due, size = pending_from(state, first), quad_at(state.size, first)
+        due, size = _pending_from(state, first), quad_at(state.size, first)
         pixels, _ = _spend(state, first, due, _next_step(state, quad_at, first, forced)[1])
         start = pair_sum(quad_at(state.position, first), both(BIAS))
         low = pair_sum(start, pair_least(pixels, 0))
@@ -213,17 +209,16 @@ def drift(state: State, slot: int) -> None:
 def _drift_span(state: State, span: int, forced: bool) -> None:
     furthest = quad_of(both(MAX_COORDINATE))
     for first in range(state.spans[span, FIRST] & -QUAD, state.spans[span, END_OF_SPAN], QUAD):
-        due, (faster, steps) = pending_from(state, first), _next_step(state, quad_at, first, forced)
+        due, velocity = _pending_from(state, first), quad_at(state.velocity, first)
+        faster, steps = _next_step(state, quad_at, first, forced)
         pixels, left = _spend(state, first, due, steps)
         end = pair_sum(quad_at(state.position, first), pixels)
         _place_quad(state, first, end, left)
         if forced:
-            store_quad(
-                state.velocity, first, select_rows(due, faster, quad_at(state.velocity, first))
-            )
+            store_quad(state.velocity, first, select_rows(due, faster, velocity))
         furthest = pair_greatest(furthest, pair_greatest(end, pair_product(end, both(-1))))
     state.escaping |= unequal_rows(furthest, both(MAX_COORDINATE))
-    for word in range(state.spans[span, FIRST] >> 6, state.spans[span, END_OF_SPAN] + 63 >> 6):
+    for word in range(*words_of_span(state, span)):
         state.pending[word] = 0
 
 

@@ -144,6 +144,12 @@ def _list_spans(state: State) -> None:
     state.span_count = count
 
 
+@inline_kernel
+def words_of_span(state: State, span: int) -> tuple[int, int]:
+    """Return the range of a bit set's words that hold a span's slots."""
+    return state.spans[span, FIRST] >> 6, state.spans[span, END_OF_SPAN] + 63 >> 6
+
+
 @outlined_kernel
 def list_bodies(state: State) -> None:
     """Choose the broad phase, and list what it needs. No result depends on the choice."""

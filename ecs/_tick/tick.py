@@ -64,7 +64,14 @@ from ecs._tick.neighbours import (
 from ecs._tick.parents import follow_parents, list_orphans
 from ecs._tick.patches import replace_patch
 from ecs._tick.push import forget_pushes, push_pixel
-from ecs._tick.scanning import END_OF_SPAN, FIRST, MAX_HORIZON, list_bodies, update_fat_boxes
+from ecs._tick.scanning import (
+    END_OF_SPAN,
+    FIRST,
+    MAX_HORIZON,
+    list_bodies,
+    update_fat_boxes,
+    words_of_span,
+)
 from ecs._tick.sensors import sense_step, sense_writes
 from ecs._tick.shapes import has_slants
 from ecs._tick.slopes import hit_faces, hugs_slopes, step_down
@@ -108,7 +115,7 @@ def _choose_walkers(state: State) -> None:
 
 @kernel
 def _walk_in_slot_order(state: State, span: int) -> None:
-    for word in range(state.spans[span, FIRST] >> 6, state.spans[span, END_OF_SPAN] + 63 >> 6):
+    for word in range(*words_of_span(state, span)):
         if outgrows_cache(state):
             prefetch_walkers_after(state, word)
         # Read afresh each time, since a walker may add later ones.

@@ -2,12 +2,12 @@
 
 from ecs._compile import inline_kernel, outlined_kernel
 from ecs._compile.integers import greatest, least, rarely, select, unsigned_quotient
-from ecs._compile.pairs import both, pair_at, pair_difference, pair_of, pair_sum
+from ecs._compile.pairs import pair_of
 from ecs._data.limits import INT64_MAX
 from ecs._data.records import EventKind
 from ecs._data.schema import NUDGED, SENSOR, SHAPED, State, X, Y
 from ecs._tick.arithmetic import sort_slots
-from ecs._tick.boxes import bounds_overlap, high_corner, low_corner, sweep_of, widened
+from ecs._tick.boxes import bounds_overlap, core_of, high_corner, low_corner, sweep_of, widened
 from ecs._tick.builtins import Response
 from ecs._tick.characters import nudge
 from ecs._tick.events import report_blow
@@ -43,10 +43,9 @@ def hugs_on_the_way(state: State, slot: int, other: int, low: int, high: int) ->
 @outlined_kernel
 def _stays_in(state: State, slot: int, other: int, low: int, high: int) -> bool:
     """Does a body overlap another wherever it is within a box? Then no sensor has news of them."""
-    # This is what all its places have in common. After a long walk it is inside out: a box or a
-    # polygon is then still tested against the worst place for each side, and a grid has no cells.
-    inside = pair_sum(pair_at(state.size, slot), both(-1))
-    return covers_part_of(state, other, pair_difference(high, inside), pair_sum(low, inside))
+    # After a long walk the core is inside out. A box or a polygon is then still tested against the
+    # worst place for each side, and a grid has no cells there.
+    return covers_part_of(state, other, *core_of(state, slot, low, high))
 
 
 @inline_kernel
