@@ -84,6 +84,9 @@ def _plot(path):
     from matplotlib import pyplot
 
     scenes = [scene for scene in _costs if {"Centitick", *_PEERS} <= _costs[scene].keys()]
+    # A run of only the other benchmarks must not replace the picture with an empty one.
+    if not scenes:
+        return
     figure, axes = pyplot.subplots(figsize=(8, 0.38 * len(scenes) + 1), layout="constrained")
     for engine, marker in zip(("Centitick", *_PEERS), "os^", strict=True):
         costs = [_best(_costs[scene][engine]) for scene in scenes]
