@@ -35,13 +35,8 @@ from ecs._batch.orders import (
 )
 from ecs._batch.results import Results
 from ecs._batch.saves import SavedWorlds
-from ecs._batch.step import (
-    carry_out_orders,
-    carry_out_solo_orders,
-    is_solo,
-    load_parts_for,
-    order_steps,
-)
+from ecs._batch.step import order_steps
+from ecs._batch.step_code import StepCode
 from ecs._batch.threads import Workers
 from ecs._core.game import Game, levels_and_game, name_of_game
 from ecs._core.locking import locked
@@ -60,6 +55,8 @@ _MAX_WORLDS = 1 << 24
 # cannot be cut short when ticks suddenly get slow; it is kept to few ticks instead.
 _SLICE_SECONDS, _MOST_TICKS_A_SLICE = 0.03, 128
 _PICKLE_VERSION = 1
+# A smaller batch is seldom run for long enough to win back some seconds of compiling.
+_WORLDS_TO_SPECIALISE = 256
 
 _Source = str | PathLike[str] | Level
 _Loadable = SavedWorlds | World | Snapshot
@@ -80,7 +77,8 @@ class Batch:
     `source` may be a list of levels, of which an episode plays the one at its seed modulo their
     number. `seeds` restricts episodes to a range or a list of seeds. A value of `settings` may be a
     row, with an item for each world. `agents` and `observation` replace the task's.
-    `keep_episodes` keeps the actions, for `write_replay`.
+    `keep_episodes` keeps the actions, for `write_replay`. `specialise` compiles the step for this
+    game and level, which is the default from 256 worlds on.
     """
 
     def __init__(
@@ -100,6 +98,7 @@ class Batch:
         agents: int | Literal["all"] | None = None,
         observation: Observations | Literal["pixels"] | None = None,
         keep_episodes: bool = False,
+        specialise: bool | None = None,
         **options: Any,
     ) -> None:
         levels, rules = levels_and_game(source, game, options)
@@ -108,6 +107,7 @@ class Batch:
         most_steps = within("max_steps", _or(max_steps, INT64_MAX), 1, INT64_MAX)
         usual_ticks = rules.task.ticks if rules.task else 1
         self._ticks = within("ticks_per_step", _or(ticks_per_step, usual_ticks), 1, MAX_DURATION)
+        specialises = count >= _WORLDS_TO_SPECIALISE if specialise is None else bool(specialise)
         self._episodes = episodes = Episodes(
             levels,
             rules,
@@ -117,6 +117,7 @@ class Batch:
             settings=settings or {},
             spare=None if spare is None else within("spare", spare, 1, MAX_ENTITIES),
             agents=agents,
+            roomy=specialises,
         )
         self._worlds, self._orders = episodes.worlds, episodes.worlds.orders
         self._orders.max_steps, self._results = most_steps, Results(episodes)
@@ -133,11 +134,11 @@ class Batch:
             "agents": episodes.agents,
             "observation": observation,
             "keep_episodes": keep_episodes,
+            "specialise": specialise,
         }
         self._source = saves.source_of(episodes, bool(keep_episodes))
         self._order, self._lock = self._orders.array("order"), threading.RLock()
         self._actions = self._orders.array("actions").reshape(self._results.action_shape)
-        self._kernel = carry_out_solo_orders if is_solo(self._orders) else carry_out_orders
         self._unfinished: list[State] = []
         self._failed = False
         # Ctrl-C can come between any two lines. So whatever is begun is first noted here, and is
@@ -145,17 +146,11 @@ class Batch:
         self._change: Callable[[], None] | None = None
         self._ordered_ticks: int | None = None
         self._history: History | None = None
-        self._load_code()
+        self._code = StepCode(self._worlds)
         self.reset([first_seed + world for world in range(count)])
+        if specialises:
+            self._code.specialise()
         self._history = History([None] * count, [None] * count) if keep_episodes else None
-
-    def _load_code(self) -> None:
-        """So that the first step does not stop to compile."""
-        order_steps(self._orders, False)
-        workspaces = self._worlds.take_workspaces()
-        for workspace in workspaces.states():
-            load_parts_for(workspace, self._orders.draws)
-        self._worlds.give_back(workspaces)
 
     def __len__(self) -> int:
         return len(self._order)
@@ -495,7 +490,7 @@ class Batch:
     def _work(self, ticks: int, whose: int, first: int, end: int) -> bool:
         workspaces = self._worlds.take_workspaces()
         try:
-            done = self._kernel(self._orders, workspaces.address, ticks, whose, first, end)
+            done = self._code.carry_out(workspaces, ticks, whose, first, end)
         except BaseException as error:
             template, state = workspaces.take_unfinished()
             if not (isinstance(error, Exception) and self._worlds.can_relieve(template, state)):
@@ -507,6 +502,7 @@ class Batch:
 
     def _carry_out(self, whose: int = NO_WORLDS) -> None:
         self._finish_change()
+        self._code.renew_if_due()
         try:
             while not self._workers.run(self._work, self._ordered_ticks or 0, whose):
                 self._worlds.grow()
@@ -544,7 +540,7 @@ class Batch:
 
 
 _INTERNALS = frozenset(
-    "_actions _change _episodes _failed _history _kernel _lock _options _order _ordered_ticks "  # noqa: SIM905
+    "_actions _change _code _episodes _failed _history _lock _options _order _ordered_ticks "  # noqa: SIM905
     "_orders _results _source _ticks _unfinished _workers _worlds".split()
 )
 

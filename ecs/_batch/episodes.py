@@ -73,6 +73,7 @@ class Episodes:
         settings: Mapping[str, Any],
         spare: int | None,
         agents: int | str | None,
+        roomy: bool,
     ) -> None:
         self.levels, self.rules, self.interface, self.autopilot = (
             levels,
@@ -91,7 +92,7 @@ class Episodes:
         """The length of the agent axis, or None if there is none."""
         counts = np.array([[*map(len, each.watched_slots)] for each in templates], int).max(axis=0)
         self.worlds = Worlds(self._make_orders(counts.tolist()), counts.tolist())
-        self._add(choices, templates)
+        self._add(choices, templates, roomy and len(templates) == 1)
         self.choose(self.wanted)
 
     def _count_agents(self, agents: int | str | None) -> int | None:
@@ -176,9 +177,9 @@ class Episodes:
             for number, level in enumerate(self.levels)
         ]
 
-    def _add(self, choices: list[tuple[int, ...]], templates: list[Template]) -> None:
+    def _add(self, choices: list[tuple[int, ...]], templates: list[Template], roomy: bool) -> None:
         first = len(self.worlds.layouts)
-        self.worlds.add(templates)
+        self.worlds.add(templates, roomy)
         places = range(first, first + len(templates), len(self.levels))
         self._first_templates |= dict(zip(choices, places, strict=True))
 
@@ -188,7 +189,7 @@ class Episodes:
             templates = self._make_templates(new)
             for template in templates:
                 self._check_fit(template)
-            self._add(new, templates)
+            self._add(new, templates, roomy=False)
         return [self._first_templates[each] for each in choices]
 
     def _check_fit(self, template: Template) -> None:

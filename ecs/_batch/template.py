@@ -28,7 +28,7 @@ from ecs._tick.sensors import skip_idle_looks
 from ecs._tick.storage import clear_leftovers, place_of_resource, set_of
 from loaders import Level
 
-_LEAST_SPARE = 32
+_LEAST_SPARE, _ROOM_TO_GROW = 32, 128
 # A tick may raise this many events for each entity that it may spawn.
 _EVENTS_PER_SPARE = 4
 
@@ -146,11 +146,12 @@ class Template:
             facts.update(array.tobytes())
         return facts.digest()
 
-    def first_room(self) -> dict[str, int]:
-        state = self.world._state
+    def first_room(self, roomy: bool) -> dict[str, int]:
+        """Code that is specialised for a layout is lost when that grows, so it starts `roomy`."""
+        state, spare = self.world._state, self.spare + _ROOM_TO_GROW * roomy
         watched = [int(slots.max(initial=0)) for slots in self.watched_slots]
-        slots = max(state.used + self.spare, *watched, state.room.slots - 1) + 1
-        return {"slots": slots, "contacts": state.room.contacts + self.spare}
+        slots = max(state.used + spare, *watched, state.room.slots - 1) + 1
+        return {"slots": slots, "contacts": state.room.contacts + spare}
 
     def lay_out(self, room: Mapping[str, int], watched_counts: list[int], lasting: bool) -> Layout:
         """Give the template this room, and make it a base."""

@@ -177,7 +177,7 @@ class Workspaces:
         self.address, self.layouts = self._words.ctypes.data, layouts
 
     def states(self) -> list[State]:
-        return [state for _, state in self._states.values()]
+        return [self._states[index][1] for index in range(len(self.layouts))]
 
     def take_unfinished(self) -> tuple[int, State]:
         """Give up the one that an error has cut short; return its template's number too."""
@@ -205,8 +205,8 @@ class Worlds:
         self._wanted: list[tuple[int, Mapping[str, int]]] = []
         self._growing: Growth | None = None
 
-    def add(self, templates: Iterable[Template]) -> None:
-        added = [self._lay_out(each, each.first_room()) for each in templates]
+    def add(self, templates: Iterable[Template], roomy: bool) -> None:
+        added = [self._lay_out(each, each.first_room(roomy)) for each in templates]
         self._adopt((*self.layouts, *added))
         self.want_chunks(max(each.plan.always_claimed for each in added) + _FIRST_SPARE_CHUNKS)
 

@@ -7,9 +7,12 @@ from numba import types
 from numba.extending import lower_getattr_generic, register_model
 
 from ecs._compile.callables import bind, compiled_as, emit_call, type_of
-from ecs._compile.columns import TableModel, TableType, store_scalar
+from ecs._compile.columns import TableModel, TableType, labelled, store_scalar
 from ecs._compile.numba_internals import call_code, call_type, code_type, templates
 from ecs._data.schema import State
+
+# The label of the instruction that makes a system's address into something to call.
+CALLEE = "callee"
 
 # Without the JIT an "address" is a key of this table.
 INTERPRETED_SYSTEMS: dict[int, Callable[..., None]] = {}
@@ -62,6 +65,7 @@ def _define_call(address: Any, state: Any, rest: Any) -> tuple[Any, Any]:
         signature = types.none(*kinds)
         arguments = [values[1], *(builder.extract_value(values[2], n) for n in range(len(rest)))]
         code = builder.inttoptr(values[0], code_type(context, signature).as_pointer())
+        labelled(builder, code, CALLEE)
         return call_code(context, builder, code, signature, arguments, note_failure)
 
     return types.none, emit

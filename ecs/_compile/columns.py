@@ -28,6 +28,9 @@ from ecs._data.table import CHUNK_BITS
 
 _WORD = ir.IntType(64)
 
+# The kind of LLVM's metadata that holds a label.
+LABEL = "centitick.label"
+
 
 class TableType(types.Type):  # type: ignore[misc]
     """The type of an object whose class lists its columns in `COLUMNS`."""
@@ -82,8 +85,20 @@ def _invariant(builder: Any, load: Any) -> Any:
     return load
 
 
-def _layout_word(builder: Any, table: Any, word: int) -> Any:
-    return _invariant(builder, builder.load(builder.gep(table, [_WORD(word)], inbounds=True)))
+def label_of(column: Any, part: str) -> str:
+    """Name a load of a column's "start", "rows" or "item", or the branch to its "next" row."""
+    return f"{column.table.__name__}.{column.name}.{part}"
+
+
+def labelled(builder: Any, instruction: Any, label: str) -> Any:
+    """Let specialising.py find an instruction. LLVM drops the label if it merges two."""
+    instruction.set_metadata(LABEL, builder.module.add_metadata([label]))
+    return instruction
+
+
+def _layout_word(builder: Any, table: Any, word: int, kind: Any, label: str) -> Any:
+    place = builder.bitcast(builder.gep(table, [_WORD(word)], inbounds=True), kind.as_pointer())
+    return labelled(builder, _invariant(builder, builder.load(place)), label)
 
 
 def first_item(builder: Any, kind: Any, table: Any) -> Any:
@@ -91,13 +106,14 @@ def first_item(builder: Any, kind: Any, table: Any) -> Any:
     column, pointer = kind.column, ir.IntType(kind.item.bitwidth).as_pointer()
     if column.word:
         return builder.bitcast(builder.gep(table, [_WORD(column.word)]), pointer)
-    return builder.inttoptr(_layout_word(builder, table, column.address_word), pointer)
+    return _layout_word(builder, table, column.address_word, pointer, label_of(column, "start"))
 
 
 def _rows_in(builder: Any, kind: Any, table: Any) -> Any:
-    if kind.column.word:
-        return _WORD(kind.column.length(None))
-    return _layout_word(builder, table, kind.column.length_word)
+    column = kind.column
+    if column.word:
+        return _WORD(column.length(None))
+    return _layout_word(builder, table, column.length_word, _WORD, label_of(column, "rows"))
 
 
 def _widen(builder: Any, item: Any, value: Any) -> Any:
@@ -174,6 +190,7 @@ def tag(builder: Any, kind: Any, access: Any) -> Any:
 
 def load_item(context: Any, builder: Any, kind: Any, column: Any, index: Any) -> Any:
     load = tag(builder, kind, builder.load(locate(context, builder, kind, column, index)))
+    labelled(builder, load, label_of(kind.column, "item"))
     return _widen(builder, kind.item, _invariant(builder, load) if kind.column.fixed else load)
 
 

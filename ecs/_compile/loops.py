@@ -13,8 +13,9 @@ from llvmlite import binding, ir
 from numba import types
 from numba.extending import lower_builtin, models, register_model
 
-from ecs._compile.callables import compiled_as
-from ecs._compile.numba_internals import cgutils, imputils
+from ecs._compile.callables import compiled_as, emit_call
+from ecs._compile.columns import label_of, labelled
+from ecs._compile.numba_internals import call_type, cgutils, imputils
 
 _WORD = ir.IntType(64)
 
@@ -89,3 +90,24 @@ def with_short_ranges(function: Any) -> FunctionType:
 def wide_range(*bounds: int) -> Iterable[int]:
     """Like `range`, for a loop that is worth vectorising or unrolling."""
     return range(*bounds)
+
+
+def _define_for_each_row(callee: Any, table: Any, column: Any) -> tuple[Any, Any]:
+    call_type(callee, table, types.int64)
+
+    def emit(context: Any, builder: Any, call: Any, values: Any) -> Any:
+        rows = context.get_function(len, types.int64(column))(builder, values[2:])
+        with cgutils.for_range(builder, rows) as loop:
+            emit_call(context, builder, callee, (table, types.int64), [values[1], loop.index])
+            end_of_turn = builder.block
+        labelled(builder, end_of_turn.terminator, label_of(column.column, "next"))
+        return context.get_dummy_value()
+
+    return types.none, emit
+
+
+@compiled_as(_define_for_each_row)
+def for_each_row(function: Any, table: Any, column: Any) -> None:
+    """Call `function(table, row)`. Specialised code that knows the rows unrolls the loop."""
+    for row in range(len(column)):
+        function(table, row)

@@ -209,6 +209,12 @@ def load_program(name: Name, label: str, unit: Callable[[], Unit], *, long: bool
         return _loaded[name.key]
 
 
+def wrapper_of(symbol: str, label: str) -> Any:
+    """Return the function through which Python calls a program that is loaded."""
+    wrapper = numba_internals.address_of_symbol(f"{symbol}.python")
+    return numba_internals.python_function(label, wrapper)
+
+
 # ---- Entry points
 
 
@@ -238,21 +244,21 @@ class EntryPoint:
         arguments = TableType(table.annotation), *[types.int64] * len(numbers)
         return templates.signature(_type_of_result(declared.return_annotation), *arguments)
 
+    @functools.cached_property
+    def name(self) -> Name:
+        family, fingerprint = core_fingerprint(self.function, self._signature.args)
+        return Name(family, fingerprint.digest)
+
+    def unit(self) -> Unit:
+        options = Options(self._signature.return_type, wrapper=self._wrapper, nogil=self._nogil)
+        return core_unit(self.function, self._signature.args, options)[0]
+
     def load(self) -> int:
         """Load or compile it, unless that is done; return its address."""
         if not self._pointer.value:
-            function, arguments = self.function, self._signature.args
-            options = Options(self._signature.return_type, wrapper=self._wrapper, nogil=self._nogil)
-            family, fingerprint = core_fingerprint(function, arguments)
-            symbol = load_program(
-                Name(family, fingerprint.digest),
-                function.__name__,
-                lambda: core_unit(function, arguments, options)[0],
-                long=self._nogil,
-            )
-            if options.wrapper:
-                wrapper = numba_internals.address_of_symbol(f"{symbol}.python")
-                self.from_python = numba_internals.python_function(function.__name__, wrapper)
+            symbol = load_program(self.name, self.function.__name__, self.unit, long=self._nogil)
+            if self._wrapper:
+                self.from_python = wrapper_of(symbol, self.function.__name__)
             self._pointer.value = numba_internals.address_of_symbol(symbol)
         return self._pointer.value or 0
 

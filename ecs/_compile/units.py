@@ -167,9 +167,9 @@ def unit_of(
     return unit, returned
 
 
-def with_callees(unit: Unit) -> list[Unit]:
-    """Return a unit and all that it calls, directly or not."""
-    found, keys = [unit], {unit.name.key}
+def with_callees(*units: Unit) -> list[Unit]:
+    """Return some units and all that they call, directly or not."""
+    found, keys = list(units), {unit.name.key for unit in units}
     for caller in found:
         for name in caller.callees:
             if name.key not in keys:
@@ -178,10 +178,10 @@ def with_callees(unit: Unit) -> list[Unit]:
     return found
 
 
-def link(unit: Unit) -> Any:
-    """Return a module with a unit and all that it calls, in which only the unit is public."""
+def link(unit: Unit, *others: Unit) -> Any:
+    """Return a module with some units and all that they call. Only the first is public."""
     module = binding.parse_bitcode(unit.bitcode)
-    for callee in with_callees(unit)[1:]:
+    for callee in with_callees(unit, *others)[1:]:
         module.link_in(binding.parse_bitcode(callee.bitcode))
     make_private(module, (unit.symbol, f"{unit.symbol}.python"))
     return module

@@ -48,6 +48,15 @@ class Loop(NamedTuple):
     returns: bool = False  # The user's function has a result.
 
 
+class LoadedSystem(NamedTuple):
+    name: Name
+    unit: Callable[[], Unit | None]
+
+
+# By the addresses of their machine code.
+loaded_systems: dict[int, LoadedSystem] = {}
+
+
 def _call_once(function: Any) -> Any:
     def run(*arguments: Any) -> None:
         function(*arguments)
@@ -162,7 +171,14 @@ def _load(function: FunctionType, arguments: tuple[Any, ...], loop: Loop) -> int
         kinds = (types.Tuple(arguments),) if loop.around is _call_once else arguments
         return unit_of(name.family, fingerprint, looped, kinds, Options(types.none))[0]
 
-    return numba_internals.address_of_symbol(load_program(name, function.__name__, unit))
+    def unit_if_unchanged() -> Unit | None:
+        # A global that it reads may have been assigned since, and the old unit be gone.
+        return unit() if _fingerprint(function, arguments, around).digest == name.key else None
+
+    symbol = load_program(name, function.__name__, unit)
+    address = numba_internals.address_of_symbol(symbol)
+    loaded_systems[address] = LoadedSystem(name, unit_if_unchanged)
+    return address
 
 
 def _reach_of(function: FunctionType) -> Fingerprint:

@@ -204,7 +204,7 @@ class State(Table):
     tile_kinds = Shared(np.int64, width=1)
 
     tree = Shared(np.int32, width=5 * FANOUT)  # The statics. See static_tree.py.
-    schedule = Shared(np.int64, width=5)  # The systems. See dispatch.py.
+    schedule = Shared(np.int64, width=4)  # The systems. See dispatch.py.
 
     # Where the users' components lie. See storage.py.
     component_sets = Shared(np.int64)  # By their codes.

@@ -14,6 +14,7 @@ from ecs._compile.callbacks import call_python
 from ecs._compile.calls import call_system
 from ecs._compile.components import giver_of
 from ecs._compile.integers import assume, bit, lowest_bit, places_above, rarely, without_lowest
+from ecs._compile.loops import for_each_row
 from ecs._data.component import code_for
 from ecs._data.records import Contact, EventKind
 from ecs._data.schema import (
@@ -42,9 +43,9 @@ EVERY_TICK = 1 << len(EventKind)
 TIMERS_RING = EVERY_TICK << 1
 _TRIGGER_BITS = {ON_ACT: EVERY_TICK, ON_TICK: EVERY_TICK, ON_TIMER: TIMERS_RING}
 
-# The fields of a row of `schedule`. An `_INTERVAL` of zero marks an `on_act` system, `_SET` has all
-# the system's entities, and `_NEXT` is the next row that can be due in a tick without events.
-_TRIGGER_BIT, _INTERVAL, _ADDRESS, _SET, _NEXT = range(5)
+# The fields of a row of `schedule`. An `_INTERVAL` of zero marks an `on_act` system, and `_SET` has
+# all the system's entities.
+_TRIGGER_BIT, _INTERVAL, _ADDRESS, _SET = range(4)
 NO_SET = -1
 
 # A system's trigger, interval, address and selection.
@@ -52,12 +53,11 @@ Scheduled = tuple[int, int, int, tuple[int, ...]]
 
 
 def set_schedule(state: State, systems: Sequence[Scheduled]) -> None:
-    rows, following, triggers = np.zeros((len(systems), _NEXT + 1), np.int64), len(systems), 0
-    for index, (trigger, interval, address, selection) in reversed([*enumerate(systems)]):
+    rows, triggers = np.zeros((len(systems), _SET + 1), np.int64), 0
+    for index, (trigger, interval, address, selection) in enumerate(systems):
         trigger_bit = _TRIGGER_BITS.get(trigger) or 1 << trigger
         group = NO_SET if trigger == ON_TICK else set_for(state, selection[1])
-        rows[index] = trigger_bit, 0 if trigger == ON_ACT else interval, address, group, following
-        following = index if trigger_bit == EVERY_TICK else following
+        rows[index] = trigger_bit, 0 if trigger == ON_ACT else interval, address, group
         triggers |= trigger_bit
     state.share({"schedule": rows})
     state.triggers = state.kept_kinds = triggers
@@ -211,15 +211,12 @@ def _call_for_word(state: State, system: int, word: int, ahead: int) -> None:
 @inline_kernel
 def _call_for_members(state: State, system: int) -> None:
     # The first word is not searched for, since all that the system does would wait for the answer.
-    word = 0
-    _call_for_word(state, system, word, -1)
-    while state.loop_broken or 64 * (word + 1) < state.used:
-        ahead = places_above(state.current_slot)
-        if not state.loop_broken:
-            word, ahead = next_word(state, state.schedule[system, _SET], word + 1), -1
-            if word == END:
-                return
+    word, ahead = 0, -1
+    while word != END:
         _call_for_word(state, system, word, ahead)
+        ahead = places_above(state.current_slot)
+        if not rarely(state.loop_broken):
+            word, ahead = next_word(state, state.schedule[system, _SET], word + 1), -1
 
 
 @inline_kernel
@@ -235,18 +232,20 @@ def _is_due(state: State, system: int) -> bool:
     return bool(word_of(state, group, 0) & state.parties)
 
 
+@inline_kernel
+def _call_if_due(state: State, system: int) -> None:
+    if not state.schedule[system, _INTERVAL]:
+        state.current_system = system
+        _call_for_members(state, system)
+    elif _is_due(state, system):
+        state.current_system = system
+        call_system(state.schedule[system, _ADDRESS], state)
+
+
 @outlined_kernel
 def _call_due_systems(state: State) -> None:
-    system, state.in_systems = 0, 1
-    while system < len(state.schedule):
-        state.current_system, following = system, system + 1
-        if not state.schedule[system, _INTERVAL]:
-            _call_for_members(state, system)
-        elif _is_due(state, system):
-            call_system(state.schedule[system, _ADDRESS], state)
-        elif not state.raised_kinds:
-            following = state.schedule[system, _NEXT]
-        system = following
+    state.in_systems = 1
+    for_each_row(_call_if_due, state, state.schedule)
     state.in_systems = 0
 
 
