@@ -24,11 +24,16 @@ from ecs._compile.specialising import (
 )
 from ecs._data.schema import NOBODY, RETILED, SHAPED, State
 from ecs._tick.acts import act_by_searching, move_among_neighbours
+from ecs._tick.queries import find_boxes, is_grounded
+from ecs._tick.sensors import sense_step, sense_writes
 from ecs._tick.storage import FEATURES, set_of
 from ecs._tick.tick import run_until
 
 # Most of a small world's step is in these. Others would cost more to compile than they save.
-_HOT_ENTRY_POINTS = run_until, act_by_searching, move_among_neighbours
+_HOT_ENTRY_POINTS = (
+    *(run_until, act_by_searching, move_among_neighbours),
+    *(find_boxes, is_grounded, sense_step, sense_writes),
+)
 
 # The number of worlds is left out, so that batches of all sizes share their code.
 _FIXED_BY_THE_TASK = (

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from ecs._compile import entry_point, inline_kernel, optional_entry_point, outlined_kernel
+from ecs._compile import entry_point, inline_kernel, optional_entry_point
 from ecs._compile.callbacks import call_python
 from ecs._compile.calls import call_system
 from ecs._compile.components import giver_of
@@ -242,14 +242,9 @@ def _call_if_due(state: State, system: int) -> None:
         call_system(state.schedule[system, _ADDRESS], state)
 
 
-@outlined_kernel
-def _call_due_systems(state: State) -> None:
-    state.in_systems = 1
-    for_each_row(_call_if_due, state, state.schedule)
-    state.in_systems = 0
-
-
 @inline_kernel
 def run_systems(state: State) -> None:
     if state.triggers & (state.raised_kinds | EVERY_TICK):
-        _call_due_systems(state)
+        state.in_systems = 1
+        for_each_row(_call_if_due, state, state.schedule)
+        state.in_systems = 0
