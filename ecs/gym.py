@@ -27,6 +27,8 @@ _Source = str | PathLike[str] | Level | Sequence[str | PathLike[str] | Level]
 
 # Gymnasium's marks for an episode without a limit, and for a generator that the user assigned.
 _NO_LIMIT = _ASSIGNED = -1
+# So many are made for training, which soon wins back some seconds of compiling.
+_WORLDS_TO_SPECIALISE = 256
 
 _BATCH_OPTIONS = [
     name
@@ -125,6 +127,8 @@ def _batch(level: _Source, count: int, options: dict[str, Any], **fixed: Any) ->
     for name in options:
         if name in _REMEDIES:
             raise TypeError(f"the environment has no option {name!r}; {_REMEDIES[name]}")
+    if count >= _WORLDS_TO_SPECIALISE:
+        options = {"specialise": True} | options
     try:
         return ecs.Batch(level, count, **fixed, **options)
     except (TypeError, LevelError) as error:

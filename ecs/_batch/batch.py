@@ -55,8 +55,6 @@ _MAX_WORLDS = 1 << 24
 # cannot be cut short when ticks suddenly get slow; it is kept to few ticks instead.
 _SLICE_SECONDS, _MOST_TICKS_A_SLICE = 0.03, 128
 _PICKLE_VERSION = 1
-# A smaller batch is seldom run for long enough to win back some seconds of compiling.
-_WORLDS_TO_SPECIALISE = 256
 
 _Source = str | PathLike[str] | Level
 _Loadable = SavedWorlds | World | Snapshot
@@ -77,8 +75,8 @@ class Batch:
     `source` may be a list of levels, of which an episode plays the one at its seed modulo their
     number. `seeds` restricts episodes to a range or a list of seeds. A value of `settings` may be a
     row, with an item for each world. `agents` and `observation` replace the task's.
-    `keep_episodes` keeps the actions, for `write_replay`. `specialise` compiles the step for this
-    game and level, which is the default from 256 worlds on.
+    `keep_episodes` keeps the actions, for `write_replay`. `specialise` says when the step is
+    compiled for this game and level: at once if true, never if false, and else in a long run.
     """
 
     def __init__(
@@ -107,7 +105,6 @@ class Batch:
         most_steps = within("max_steps", _or(max_steps, INT64_MAX), 1, INT64_MAX)
         usual_ticks = rules.task.ticks if rules.task else 1
         self._ticks = within("ticks_per_step", _or(ticks_per_step, usual_ticks), 1, MAX_DURATION)
-        specialises = count >= _WORLDS_TO_SPECIALISE if specialise is None else bool(specialise)
         self._episodes = episodes = Episodes(
             levels,
             rules,
@@ -117,7 +114,7 @@ class Batch:
             settings=settings or {},
             spare=None if spare is None else within("spare", spare, 1, MAX_ENTITIES),
             agents=agents,
-            roomy=specialises,
+            roomy=bool(specialise),
         )
         self._worlds, self._orders = episodes.worlds, episodes.worlds.orders
         self._orders.max_steps, self._results = most_steps, Results(episodes)
@@ -146,9 +143,9 @@ class Batch:
         self._change: Callable[[], None] | None = None
         self._ordered_ticks: int | None = None
         self._history: History | None = None
-        self._code = StepCode(self._worlds)
+        self._code = StepCode(self._worlds, may_specialise=specialise is None or bool(specialise))
         self.reset([first_seed + world for world in range(count)])
-        if specialises:
+        if specialise:
             self._code.specialise()
         self._history = History([None] * count, [None] * count) if keep_episodes else None
 
@@ -502,7 +499,7 @@ class Batch:
 
     def _carry_out(self, whose: int = NO_WORLDS) -> None:
         self._finish_change()
-        self._code.renew_if_due()
+        self._code.specialise_if_due()
         try:
             while not self._workers.run(self._work, self._ordered_ticks or 0, whose):
                 self._worlds.grow()

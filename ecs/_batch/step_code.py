@@ -1,5 +1,6 @@
 """The machine code of a batch's step: general, or specialised for its game and its templates."""
 
+import time
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -46,9 +47,8 @@ _FIXED_IN_A_WORKSPACE = (
     "schedule",
 )
 
-# Code that no longer suits a batch is made anew after so many steps of single worlds. They take
-# some tens of seconds, so a short run never waits for it and a long one hardly notices.
-_STEPS_BEFORE_RENEWAL = 1 << 26
+# After this long in the general code, specialising would have won back what it takes to compile.
+_PATIENCE_SECONDS = 20.0
 
 
 def _possible_features(state: State) -> int:
@@ -91,12 +91,13 @@ class _Choice(NamedTuple):
 class StepCode:
     """Making one loads the general code, so that the first step does not stop to compile."""
 
-    def __init__(self, worlds: Worlds) -> None:
+    def __init__(self, worlds: Worlds, may_specialise: bool) -> None:
         self._worlds, self._orders = worlds, worlds.orders
+        self._may_specialise = may_specialise and not INTERPRETED
         self._general = carry_out_solo_orders if is_solo(self._orders) else carry_out_orders
         self._special: _Special | None = None
         self._choice = _Choice((), None)
-        self._general_steps = 0
+        self._general_seconds = 0.0
         order_steps(self._orders, False)
         workspaces = worlds.take_workspaces()
         for workspace in workspaces.states():
@@ -104,16 +105,16 @@ class StepCode:
         worlds.give_back(workspaces)
 
     def specialise(self) -> None:
-        workspaces = self._worlds.take_workspaces()
-        if not INTERPRETED and not any(state.python_systems for state in workspaces.states()):
+        workspaces, self._general_seconds = self._worlds.take_workspaces(), 0.0
+        if self._may_specialise and not any(state.python_systems for state in workspaces.states()):
             facts = _facts_of(self._orders, workspaces)
             kernel = specialise(carry_out_orders, _HOT_ENTRY_POINTS, facts)
-            self._special, self._general_steps = _Special(kernel, facts), 0
+            self._special = _Special(kernel, facts)
             self._choice = _Choice(workspaces.layouts, kernel)
         self._worlds.give_back(workspaces)
 
-    def renew_if_due(self) -> None:
-        if self._special and self._general_steps > _STEPS_BEFORE_RENEWAL:
+    def specialise_if_due(self) -> None:
+        if self._general_seconds > _PATIENCE_SECONDS:
             self.specialise()
 
     def _choose(self, workspaces: Workspaces) -> _Choice:
@@ -131,5 +132,7 @@ class StepCode:
             layouts, kernel = self._choice = self._choose(workspaces)
         if kernel:
             return kernel(self._orders.address, workspaces.address, ticks, whose, first, end)
-        self._general_steps += end - first
-        return self._general(self._orders, workspaces.address, ticks, whose, first, end)
+        started = time.perf_counter()
+        done = self._general(self._orders, workspaces.address, ticks, whose, first, end)
+        self._general_seconds += time.perf_counter() - started
+        return done

@@ -34,6 +34,7 @@ class Problem(NamedTuple):
             settings=self.settings,
             observation=observation,
             keep_episodes=keep_episodes,
+            specialise=False,  # A compile could not be cut short when the time is up.
         )
         batch.copy([0], np.arange(count))
         return batch
