@@ -143,7 +143,7 @@ class Batch:
         self._change: Callable[[], None] | None = None
         self._ordered_ticks: int | None = None
         self._history: History | None = None
-        self._code = StepCode(self._worlds, may_specialise=specialise is None or bool(specialise))
+        self._code = StepCode(self._worlds, specialise)
         self.reset([first_seed + world for world in range(count)])
         if specialise:
             self._code.specialise()

@@ -1,5 +1,6 @@
 """The machine code of a batch's step: general, or specialised for its game and its templates."""
 
+import math
 import time
 from collections.abc import Callable
 from typing import NamedTuple
@@ -47,8 +48,10 @@ _FIXED_IN_A_WORKSPACE = (
     "schedule",
 )
 
-# After this long in the general code, specialising would have won back what it takes to compile.
-_PATIENCE_SECONDS = 20.0
+# The seconds in the general code after which a step is specialised, by the batch's option. In 20,
+# specialising would have won back what it takes to compile. A batch that asks for it waits only
+# when it has outgrown its code, since it may well grow again.
+_PATIENCE = {None: 20.0, True: 1.0, False: math.inf}
 
 
 def _possible_features(state: State) -> int:
@@ -91,9 +94,9 @@ class _Choice(NamedTuple):
 class StepCode:
     """Making one loads the general code, so that the first step does not stop to compile."""
 
-    def __init__(self, worlds: Worlds, may_specialise: bool) -> None:
+    def __init__(self, worlds: Worlds, specialise: bool | None) -> None:
         self._worlds, self._orders = worlds, worlds.orders
-        self._may_specialise = may_specialise and not INTERPRETED
+        self._option = None if specialise is None else bool(specialise)
         self._general = carry_out_solo_orders if is_solo(self._orders) else carry_out_orders
         self._special: _Special | None = None
         self._choice = _Choice((), None)
@@ -106,7 +109,7 @@ class StepCode:
 
     def specialise(self) -> None:
         workspaces, self._general_seconds = self._worlds.take_workspaces(), 0.0
-        if self._may_specialise and not any(state.python_systems for state in workspaces.states()):
+        if not (INTERPRETED or any(state.python_systems for state in workspaces.states())):
             facts = _facts_of(self._orders, workspaces)
             kernel = specialise(carry_out_orders, _HOT_ENTRY_POINTS, facts)
             self._special = _Special(kernel, facts)
@@ -114,7 +117,7 @@ class StepCode:
         self._worlds.give_back(workspaces)
 
     def specialise_if_due(self) -> None:
-        if self._general_seconds > _PATIENCE_SECONDS:
+        if self._general_seconds > _PATIENCE[self._option]:
             self.specialise()
 
     def _choose(self, workspaces: Workspaces) -> _Choice:
