@@ -78,7 +78,7 @@ def test_breakout_beside_atari(note):
 def test_memory_of_a_world(note):
     def held(count, ticks):
         tracemalloc.start()
-        batch = ecs.Batch("fortress", count, autopilot=True)
+        batch = ecs.Batch("fortress", count, autopilot=True, specialise=False)
         batch.run(ticks)
         size = tracemalloc.get_traced_memory()[0]
         tracemalloc.stop()
@@ -93,7 +93,7 @@ def test_memory_of_a_world(note):
 
 def test_two_threads(note):
     def running(threads):
-        batch = ecs.Batch("pinball", WORLDS, threads=threads)
+        batch = ecs.Batch("pinball", WORLDS, threads=threads, specialise=False)
         return lambda: batch.run(200) or 200 * WORLDS
 
     def stepping(worlds):

@@ -240,7 +240,8 @@ class Env(gymnasium.Env[Any, Any]):
 class VectorEnv(gymnasium.vector.VectorEnv[Any, Any, Any]):
     """Many worlds in one `ecs.Batch`, as `gymnasium.make_vec` builds it.
 
-    It takes the batch's options. A `max_episode_steps` of -1 or None sets no limit.
+    It takes the batch's options. With 256 worlds or more, `specialise` is true unless chosen.
+    A `max_episode_steps` of -1 or None sets no limit.
 
     With several agents in a world, each has a row: `num_envs` is given as the number of worlds, and
     reads as the number of rows. The rows of a world end together, when its last agent's has.

@@ -1,7 +1,8 @@
 """Calling users' systems, each through the address of its own machine code.
 
-So the tick is compiled once for all games, and an edited system recompiles only itself. A system's
-loop over its events, or over 64 slots of its entities, is compiled with it.
+So one tick serves all games, and an edited system recompiles only itself. A system's loop over its
+events, or over 64 slots of its entities, is compiled with it. A specialised step knows the
+addresses, so there the same code comes to call the systems directly.
 """
 
 from collections.abc import Callable, Sequence
