@@ -18,6 +18,7 @@ from ecs._batch.worlds import Workspaces, Worlds
 from ecs._compile import INTERPRETED
 from ecs._compile.specialising import (
     Facts,
+    items_by_code,
     layout_of,
     lengths_of,
     possible_bits,
@@ -67,6 +68,7 @@ def _facts_of_template(layout: Layout, state: State) -> Facts:
         **layout_of(state),
         **values_of(state, _FIXED_IN_A_WORKSPACE),
         **lengths_of(state, ["edges", "tree"]),
+        **items_by_code(state, ["component_sets", "first_fields"], layout.fresh.data.codes),
         **possible_bits(state, "features", features),
         **possible_bits(state, "flags", features),
     }

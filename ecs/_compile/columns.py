@@ -86,7 +86,10 @@ def _invariant(builder: Any, load: Any) -> Any:
 
 
 def label_of(column: Any, part: str) -> str:
-    """Name a load of a column's "start", "rows" or "item", or the branch to its "next" row."""
+    """Name a load of a column's "start", "rows" or "item", or the branch to its "next" row.
+
+    A component's key names the load of that component's item.
+    """
     return f"{column.table.__name__}.{column.name}.{part}"
 
 
@@ -188,9 +191,11 @@ def tag(builder: Any, kind: Any, access: Any) -> Any:
     return access
 
 
-def load_item(context: Any, builder: Any, kind: Any, column: Any, index: Any) -> Any:
+def load_item(
+    context: Any, builder: Any, kind: Any, column: Any, index: Any, part: str = "item"
+) -> Any:
     load = tag(builder, kind, builder.load(locate(context, builder, kind, column, index)))
-    labelled(builder, load, label_of(kind.column, "item"))
+    labelled(builder, load, label_of(kind.column, part))
     return _widen(builder, kind.item, _invariant(builder, load) if kind.column.fixed else load)
 
 

@@ -251,6 +251,20 @@ def covered(column: Any, code: int, otherwise: int) -> int:
     return code if code < len(column) else otherwise
 
 
+def _define_item_for(column: Any, kind: Any, row: Any) -> tuple[Any, Any]:
+    def emit(context: Any, builder: Any, call: Any, values: Any) -> Any:
+        return load_item(context, builder, column, values[0], values[2], str(_owner(kind)._key))
+
+    return types.int64, emit
+
+
+@compiled_as(_define_item_for)
+def item_for(column: Any, component: Any, row: int) -> int:
+    """Return the item of a column by codes that is this component's, and label its load so."""
+    item: int = column[row]
+    return item
+
+
 def constant_of(describe: Callable[[type[Component]], int]) -> Callable[[Any], int]:
     """Return a kernel that gives a number known from a component's class alone."""
 

@@ -8,7 +8,7 @@ llvmlite cannot change an instruction that it has parsed, so the module is edite
 """
 
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from llvmlite import binding
@@ -20,6 +20,7 @@ from ecs._compile.programs import EntryPoint, load_program, wrapper_of
 from ecs._compile.sources import digest_of, family_of, module_digest
 from ecs._compile.units import Unit, link, with_callees
 from ecs._compile.user_code import loaded_systems
+from ecs._data.component import codes
 from ecs._data.table import Table
 
 # A longer column gains little by being known, and LLVM would refuse to unroll a loop over it.
@@ -77,6 +78,16 @@ def values_of(table: Table, names: Iterable[str]) -> Facts:
             facts[label_of(column, "next")] = Fact(_FEW_TURNS, ())
             facts |= lengths_of(table, [name])
     return facts
+
+
+def items_by_code(table: Table, names: Iterable[str], known: Container[int]) -> Facts:
+    """For columns with a row for each code. Codes differ from run to run, but their keys do not."""
+    return {
+        label_of(table.COLUMNS[name], str(key)): Fact(_WORD, (int(table.array(name)[code]),))
+        for key, code in sorted(codes.copy().items())
+        if code in known
+        for name in names
+    }
 
 
 def possible_bits(table: Table, name: str, bits: int) -> Facts:

@@ -2,9 +2,9 @@
 
 from ecs._compile import inline_kernel, optional_entry_point, outlined_kernel
 from ecs._compile.integers import bits_from, lowest_bit, places_above, rarely, without_lowest
-from ecs._compile.pairs import QUAD, both, pair_at, pair_difference, pair_of, pair_sum
+from ecs._compile.pairs import QUAD, pair_at, pair_of, pair_sum
 from ecs._data.limits import MAX_COORDINATE
-from ecs._data.schema import COLLIDER, KILLED, MOVERS, SHAPED, State
+from ecs._data.schema import ACCELERATION, COLLIDER, KILLED, MOVERS, SHAPED, SOFT, State
 from ecs._tick.arithmetic import sort_slots
 from ecs._tick.boxes import (
     bounds_overlap,
@@ -14,6 +14,7 @@ from ecs._tick.boxes import (
     low_corner,
     parts_of,
     sweep_of,
+    widened,
 )
 from ecs._tick.builtins import Response
 from ecs._tick.clearance import set_free_everywhere
@@ -177,16 +178,19 @@ def _move_past_found(
 @inline_kernel
 def _search_and_move(state: State, slot: int, pixels: int, below: int) -> None:
     """A patch lies within the coordinate limit, so nobody who has one can escape."""
-    pushes, patch, boxes = state.response[slot] == Response.PUSH, 0, NO_PATCH
     low, high = sweep_of(state, slot, pixels)
-    if not rarely(not state.flags[slot] & COLLIDER or (pushes and has_caught(state, slot))):
-        patch, boxes = look_up(state, slot, low, high)
+    start, end = low, pair_sum(high, below)
+    if rarely(not state.flags[slot] & COLLIDER or state.response[slot] == Response.PUSH):
+        if not state.flags[slot] & COLLIDER or has_caught(state, slot):
+            move_among_neighbours(state, slot, pixels)
+            return
+        # A pusher carries what it only touches.
+        start, end = widened(low, high)
+    patch, boxes = look_up(state, slot, low, high)
     if rarely(boxes == NO_PATCH):
         move_among_neighbours(state, slot, pixels)
         return
-    # A pusher carries what it only touches.
-    berth = both(int(pushes))
-    found = scan(state, pair_difference(low, berth), pair_sum(high, berth | below), 0, slot, False)
+    found = scan(state, start, end, 0, slot, False)
     if boxes | found:
         _move_past_found(state, slot, pixels, patch, boxes, found)
     else:
@@ -200,10 +204,11 @@ def act_by_searching(state: State) -> None:
     word, below = 0, pair_of(0, int(has_slants(state)))
     while word != END:
         due = word_of(state, MOVERS, word) & ~state.idle[word]
+        # To accelerate all, if only by zero, is quicker than to guess who has a pull.
+        forces = ACCELERATION | state.features & SOFT
         while due:
             slot, due = word << 6 | lowest_bit(due), without_lowest(due)
-            # To accelerate all, if only by zero, is quicker than to guess who has a pull.
-            pixels = 0 if rarely(state.flags[slot] & KILLED) else take_pixels(state, slot, FORCED)
+            pixels = 0 if rarely(state.flags[slot] & KILLED) else take_pixels(state, slot, forces)
             if pixels:
                 _search_and_move(state, slot, pixels, below)
         word = next_word(state, MOVERS, word + 1)

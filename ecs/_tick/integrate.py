@@ -58,7 +58,7 @@ def _next_step(
     pull, terminal = read(state.acceleration, slot), read(state.terminal, slot)
     capped = pair_least(pair_sum(velocity, pull), pair_greatest(terminal, velocity))
     faster = pair_greatest(capped, pair_least(pair_product(terminal, both(-1)), velocity))
-    return faster, pair_sum(faster, read(state.shove, slot))
+    return faster, pair_sum(faster, read(state.shove, slot)) if forced & SOFT else faster
 
 
 @inline_kernel
@@ -170,7 +170,7 @@ def is_pending(state: State, slot: int) -> bool:
 
 
 @inline_kernel
-def _plan_span(state: State, span: int, forced: bool) -> int:
+def _plan_span(state: State, span: int, forced: int) -> int:
     outside = 0
     for first in range(state.spans[span, FIRST] & -QUAD, state.spans[span, END_OF_SPAN], QUAD):
         due, size = _pending_from(state, first), quad_at(state.size, first)
@@ -192,9 +192,9 @@ def plan_sweeps(state: State) -> int:
     outside = 0
     for span in range(state.span_count):
         if state.features & FORCED:
-            outside += _plan_span(state, span, True)
+            outside += _plan_span(state, span, FORCED)
         else:
-            outside += _plan_span(state, span, False)
+            outside += _plan_span(state, span, 0)
     return outside
 
 
@@ -206,7 +206,7 @@ def drift(state: State, slot: int) -> None:
 
 
 @inline_kernel
-def _drift_span(state: State, span: int, forced: bool) -> None:
+def _drift_span(state: State, span: int, forced: int) -> None:
     furthest = quad_of(both(MAX_COORDINATE))
     for first in range(state.spans[span, FIRST] & -QUAD, state.spans[span, END_OF_SPAN], QUAD):
         due, velocity = _pending_from(state, first), quad_at(state.velocity, first)
@@ -227,6 +227,6 @@ def drift_all(state: State) -> None:
     """Do so for all that are still pending."""
     for span in range(state.span_count):
         if state.features & FORCED:
-            _drift_span(state, span, True)
+            _drift_span(state, span, FORCED)
         else:
-            _drift_span(state, span, False)
+            _drift_span(state, span, 0)

@@ -10,6 +10,7 @@ A world of its own has room for just one, which stays empty.
 
 from ecs._compile import inline_kernel, kernel, optional_entry_point
 from ecs._compile.integers import (
+    assume,
     bit,
     bits_from,
     greatest,
@@ -184,7 +185,9 @@ def look_up(state: State, slot: int, low: int, high: int) -> tuple[int, int]:
         return patch, NO_PATCH
     state.patch_credit += 1
     lows, highs = quad_at(state.patches, patch + LOWS), quad_at(state.patches, patch + HIGHS)
-    return patch, rows_overlapping(lows, highs, low, high)
+    boxes = rows_overlapping(lows, highs, low, high)
+    assume(boxes != NO_PATCH)
+    return patch, boxes
 
 
 @inline_kernel

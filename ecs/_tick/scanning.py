@@ -111,9 +111,9 @@ def _list_runs(state: State) -> bool:
 
 
 @inline_kernel
-def _list_quads(state: State) -> bool:
-    """Cover the movers with quads of slots, and count them; return whether there are few."""
-    count, movers, falling, word = 0, 0, 0, 0
+def _count_movers(state: State) -> bool:
+    """Return whether there are few."""
+    movers, falling, word = 0, 0, 0
     limit = select(state.tick < state.strained_until, FEW_MOVERS, state.scanner_limit)
     while word != END:
         bits = word_of(state, MOVERS, word)
@@ -121,15 +121,25 @@ def _list_quads(state: State) -> bool:
         falling += bit_count(bits & word_of(state, ACCELERATED, word))
         if movers > limit:
             return False
+        word = next_word(state, MOVERS, word + 1)
+    state.mover_count, state.quad_count = movers, 0
+    state.restless = movers <= _MOVERS_A_FALLER * falling + state.searcher_allowance
+    return True
+
+
+@outlined_kernel
+def _list_quads(state: State) -> None:
+    """Cover the movers with quads of slots. Only a world with fat boxes needs them."""
+    count, word = 0, 0
+    while word != END:
+        bits = word_of(state, MOVERS, word)
         while bits:
             place = lowest_bit(bits)
             members = bits_from(bits, place) & (1 << QUAD) - 1
             state.quads[count, FIRST], state.quads[count, MEMBERS] = 64 * word + place, members
             count, bits = count + 1, bits ^ bits_at(members, place)
         word = next_word(state, MOVERS, word + 1)
-    state.quad_count, state.mover_count = count, movers
-    state.restless = movers <= _MOVERS_A_FALLER * falling + state.searcher_allowance
-    return True
+    state.quad_count = count
 
 
 @kernel
@@ -159,11 +169,13 @@ def list_bodies(state: State) -> None:
         state.listed = 1
         return
     state.reusable, state.last_movers, state.last_loose = 0, movers, loose
-    scanning = _list_quads(state) and _list_runs(state)
+    scanning = _count_movers(state) and _list_runs(state)
     state.indexed &= scanning == state.scanning
     state.scanning, state.listed, state.reusable = scanning, 1, small and scanning
     if not scanning:
         _list_spans(state)
+    elif state.indexed:
+        _list_quads(state)
 
 
 @outlined_kernel
@@ -338,6 +350,8 @@ def _fatten_quad(state: State, first: int, movers: int, ticks: int) -> None:
 @outlined_kernel
 def look_ahead_for_all(state: State) -> None:
     """Start afresh, with the lists that are sure to be needed. That is quicker than one by one."""
+    if not state.quad_count:
+        _list_quads(state)
     if state.loose_statics:
         _fit_tightly(state)
     forget_stale(state)

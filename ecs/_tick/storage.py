@@ -17,6 +17,7 @@ from ecs._compile.components import (
     constants_of,
     covered,
     gather,
+    item_for,
     raiser_of,
     scatter,
     unchecked,
@@ -509,13 +510,15 @@ def set_for(state: State, code: int) -> int:
 
 @inline_kernel
 def _first_field(component: Any, state: State, slot: Any) -> int:
-    first: int = state.first_fields[_code_of(component)] + slot * _width_of(component)
+    start = item_for(state.first_fields, component, _code_of(component))
+    first: int = start + slot * _width_of(component)
     return first
 
 
 @inline_kernel
 def set_of(component: Any, state: State) -> int:
-    return set_for(state, _code_of(component))
+    sets = state.component_sets
+    return item_for(sets, component, covered(sets, _code_of(component), NOBODY))
 
 
 @inline_kernel
@@ -528,7 +531,9 @@ def holds(state: State, slot: int, flag: int, code: int) -> bool:
 
 @inline_kernel
 def _has(component: Any, state: State, slot: int) -> bool:
-    return holds(state, slot, _flag_of(component), _code_of(component))
+    if _flag_of(component):
+        return bool(state.flags[slot] & _flag_of(component))
+    return is_member(state, set_of(component, state), slot)
 
 
 has = by_component(_has, {}, values=False)
