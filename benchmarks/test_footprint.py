@@ -123,6 +123,22 @@ def test_a_warm_start(note, tmp_path):
     assert warm < filling
 
 
+def test_specialising(note, tmp_path):
+    cache, costs = {"NUMBA_CACHE_DIR": str(tmp_path)}, {}
+    for level in ("fortress", "cellar", "courtyard", "hills", "harbour", "arena"):
+        scripts = [f"import ecs; ecs.Batch({level!r}, 1, specialise={n})" for n in (False, True)]
+        _seconds(sys.executable, "-c", scripts[0], **cache)
+        general, cold, warm = (
+            _seconds(sys.executable, "-c", scripts[n], **cache) for n in (0, 1, 1)
+        )
+        costs[level] = cold - general
+        note(
+            f"specialising {level}: {costs[level]:.1f} s, {costs[level] / _import_numba():.0f}x "
+            f"`import numba`; later starts take {warm / general:.2f}x as long as without"
+        )
+    assert min(costs.values()) > 0
+
+
 def test_the_edit_loop(note, tmp_path):
     """Each of six systems in turn has a constant changed."""
     script, cache = tmp_path / "game.py", {"NUMBA_CACHE_DIR": str(tmp_path)}

@@ -26,14 +26,18 @@ def _against_minatar(environments, steps, rounds=15):
     return {name: (rate, rate / rates["MinAtar"]) for name, rate in rates.items()}
 
 
-def test_every_environment(note):
+@pytest.mark.parametrize("options", [{}, {"specialise": False}], ids=["default", "general"])
+def test_every_environment(note, options):
     names = ["Breakout", "Layered", "TopDown", "Platformer", "Scroller", "Tanks"]
-    environments = {name: gymnasium.make_vec(f"centitick/{name}-v0", WORLDS) for name in names}
+    environments = {
+        name: gymnasium.make_vec(f"centitick/{name}-v0", WORLDS, **options) for name in names
+    }
     for game, level in ((user_games.CHASE, user_games.YARD), (user_games.SHOOT, user_games.CAVE)):
         name = "a user's game " + ("on tiles" if game is user_games.SHOOT else "in the open")
-        environments[name] = ecs.gym.VectorEnv(WORLDS, level, 10_000, game=game)
+        environments[name] = ecs.gym.VectorEnv(WORLDS, level, 10_000, game=game, **options)
+    label = ", not specialised" if options else ""
     for name, (rate, ratio) in _against_minatar(environments, 100).items():
-        note(f"{name}: {rate:,.0f} steps a second, {ratio:.2f}x MinAtar")
+        note(f"{name}{label}: {rate:,.0f} steps a second, {ratio:.2f}x MinAtar")
     # A game in which nothing happened would be timed on too easy a scene.
     assert all(each.batch.scores.any() for name, each in environments.items() if "user" in name)
 

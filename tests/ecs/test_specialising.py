@@ -20,6 +20,7 @@ from tests.ecs.batch_games import (
     SLOPED_ROOM,
     WORKSHOP,
     Do,
+    Post,
     digests,
     play_beside_twins,
     trace,
@@ -262,6 +263,7 @@ def test_each_fact_of_a_kind_that_matters_finds_a_load_to_answer(monkeypatch):
     assert answered >= {
         *("State.position.start", "State.schedule.start", "State.schedule.next"),
         *("State.features.item", "State.set_count.item", "Orders.act.item", "Plan.watched.rows"),
+        f"State.first_fields.{Post._key}",
     }
 
 
