@@ -17,8 +17,11 @@ _SECONDS_A_PIECE = 0.0005
 _MAX_PIECES_EACH = 32
 _SECONDS_A_WAIT = 0.03
 # The other threads start late, and the caller is slow to wake if it has to wait for them. So its
-# first piece has about this much more work.
-_HEAD_START_SECONDS = 40e-6
+# first piece has a head start of more work. How much is best depends on which cores they are given,
+# so it grows and shrinks by these seconds, until the caller waits in about one call of ten.
+_GROWTH, _SHRINKAGE = 9e-6, 1e-6
+# On a busy machine no head start would be enough, so it is limited in seconds and as a share.
+_MOST_HEAD_START, _MOST_SHARE_OF_A_CALL = 200e-6, 0.4
 
 _Range = tuple[int, int]
 
@@ -48,7 +51,7 @@ class Workers:
         self._size, self._items = min(size, items), items
         self._pool: ThreadPoolExecutor | None = None
         self._process = 0
-        self._latest_seconds = 0.0
+        self._latest_seconds = self._head_start = 0.0
         self._stop = threading.Event()
 
     def run(self, work: Callable[..., bool], *arguments: object) -> bool:
@@ -70,13 +73,20 @@ class Workers:
                 for _ in range(self._size - 1)
             ]
             done = _work_off(pieces.popleft, work, *arguments)
+            waited = not all(future.done() for future in futures)
             results = [future.cancel() or _result_of(future) for future in futures]
         except BaseException:
             pieces.clear()
             self._disband()
             raise
         self._latest_seconds = time.perf_counter() - started
+        self._adjust_head_start(waited)
         return done and all(results)
+
+    def _adjust_head_start(self, waited: bool) -> None:
+        wanted = max(self._head_start + (_GROWTH if waited else -_SHRINKAGE), 0.0)
+        most = min(_MOST_HEAD_START, _MOST_SHARE_OF_A_CALL * self._latest_seconds)
+        self._head_start = min(wanted, most)
 
     def _help(self, *arguments: Any) -> bool:
         with stopping_when(self._stop.is_set):
@@ -84,8 +94,8 @@ class Workers:
 
     def _pieces(self) -> deque[_Range]:
         each = min(int(self._latest_seconds / _SECONDS_A_PIECE) + 1, _MAX_PIECES_EACH)
-        share = _HEAD_START_SECONDS / (_HEAD_START_SECONDS + self._size * self._latest_seconds)
-        extra = int(self._items * share) if self._latest_seconds else 0
+        seconds = self._head_start + self._size * self._latest_seconds
+        extra = int(self._items * self._head_start / seconds) if self._latest_seconds else 0
         shared = self._items - extra
         count = min(each * self._size, shared)
         ends = (extra + shared * n // count for n in range(1, count + 1))

@@ -334,10 +334,24 @@ def test_a_game_without_a_task_takes_no_actions():
 def test_threads_share_out_each_world_once_however_long_the_latest_step_took(seconds):
     for threads, worlds in itertools.product((2, 3, 16), (2, 3, 17, 1024)):
         workers, pieces = Workers(threads, worlds), []
-        workers._latest_seconds = seconds
+        workers._latest_seconds, workers._head_start = seconds, 0.4 * seconds
         assert workers.run(lambda done, *piece: done.append(range(*piece)) is None, pieces)
         assert all(pieces)
         assert sorted(itertools.chain(*pieces)) == [*range(worlds)]
+
+
+def test_the_calling_thread_takes_more_worlds_while_it_has_to_wait():
+    workers = Workers(2, 1000)
+    workers._latest_seconds = 400e-6
+
+    def first_piece_after(calls, waited):
+        for _ in range(calls):
+            workers._adjust_head_start(waited)
+        return len(range(*workers._pieces()[0]))
+
+    assert first_piece_after(0, True) == 500
+    assert 500 < first_piece_after(5, True) < first_piece_after(1000, True) < 600
+    assert first_piece_after(1000, False) == 500
 
 
 def test_threads_write_to_no_common_cache_line_for_each_world():
