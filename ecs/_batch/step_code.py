@@ -98,7 +98,7 @@ class StepCode:
 
     def __init__(self, worlds: Worlds, specialise: bool | None) -> None:
         self._worlds, self._orders = worlds, worlds.orders
-        self._option = None if specialise is None else bool(specialise)
+        self._patience = _PATIENCE[None if specialise is None else bool(specialise)]
         self._general = carry_out_solo_orders if is_solo(self._orders) else carry_out_orders
         self._special: _Special | None = None
         self._choice = _Choice((), None)
@@ -119,7 +119,7 @@ class StepCode:
         self._worlds.give_back(workspaces)
 
     def specialise_if_due(self) -> None:
-        if self._general_seconds > _PATIENCE[self._option]:
+        if self._general_seconds > self._patience:
             self.specialise()
 
     def _choose(self, workspaces: Workspaces) -> _Choice:

@@ -517,6 +517,7 @@ def _first_field(component: Any, state: State, slot: Any) -> int:
 
 @inline_kernel
 def set_of(component: Any, state: State) -> int:
+    # Unlike `set_for`, this labels its load, so that a specialised step can know the answer.
     sets = state.component_sets
     return item_for(sets, component, covered(sets, _code_of(component), NOBODY))
 
@@ -531,6 +532,7 @@ def holds(state: State, slot: int, flag: int, code: int) -> bool:
 
 @inline_kernel
 def _has(component: Any, state: State, slot: int) -> bool:
+    # It does as `holds` does, but through `set_of`, for the sake of that label.
     if _flag_of(component):
         return bool(state.flags[slot] & _flag_of(component))
     return is_member(state, set_of(component, state), slot)
